@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fearsim.engine.compiler import doubles_per_vector
+from fearsim.engine.layout import Layout
 from fearsim.engine.machine import Machine
-from fearsim.engine.memory import Layout
-from fearsim.engine.program import Program, Slot
+from fearsim.engine.program import Program
 from fearsim.engine.taps import FIELDS
 
 
@@ -65,30 +65,31 @@ def run_cohort(program: Program, batch: Batch) -> list[NDArray[np.float64]]:
     own = {program.names[name]: a for name, a in batch.own.items() if name in program.names}
     shared = {program.names[name]: a for name, a in batch.shared.items() if name in program.names}
     own[program.seed] = batch.keys.view(np.int64)
-    values: dict[Slot, NDArray[Any]] = {slot: in_blocks(array) for slot, array in own.items()}
-    values |= {slot: array.reshape(-1, 1) for slot, array in shared.items()}
+    values = dict(enumerate(program.arrays))
+    values |= {slot: in_blocks(array) for slot, array in own.items()}
+    values |= {slot: array.ravel() for slot, array in shared.items()}
     for slot, lookup in program.tables.items():
-        if slot in values:
+        if slot in own or slot in shared:
             shape = own[slot].shape[1:] if slot in own else shared[slot].shape
-            values[lookup.shape] = np.array([*shape, 1][:2])[:, None]
+            values[lookup.shape] = np.array([*shape, 1][:2])
     (clock,) = program.clocks
     values[clock.end] = in_blocks(batch.ticks).max(axis=2, keepdims=True)
 
     tapped = [program.names[tap.variable] for tap in batch.taps]
     per_subject = program.written.union(own, tapped)
-    machine = Machine(program, Layout(program.dtypes, lanes, 1, per_subject), blocks, values)
+    machine = Machine(Layout(program, lanes, 1, per_subject), [*values.values()], blocks)
 
     taps = [replace(tap, bins=padded(tap.bins)) for tap in batch.taps]
-    return [means[:subjects] for means in run_tapped(machine, lanes, taps)]
+    return [means[:subjects] for means in run_tapped(machine, taps)]
 
 
-def run_tapped(machine: Machine, lanes: int, taps: Sequence[Tap]) -> list[NDArray[np.float64]]:
+def run_tapped(machine: Machine, taps: Sequence[Tap]) -> list[NDArray[np.float64]]:
     """Run every block, and give each tap's means."""
-    program, blocks = machine.program, len(machine.addresses)
+    program, blocks, lanes = machine.program, machine.blocks, machine.layout.subjects
     tapped = [program.names[tap.variable] for tap in taps]
     bins = [np.ascontiguousarray(tap.bins, np.int32) for tap in taps]
     totals = [
-        np.zeros((blocks * lanes, tap.count, len(program.arrays[slot])))
+        np.zeros((blocks * lanes, tap.count, machine.arrays[slot].shape[1]))
         for tap, slot in zip(taps, tapped, strict=True)
     ]
     used = [each for each in zip(tapped, bins, totals, strict=True) if (each[1] >= 0).any()]
@@ -97,7 +98,7 @@ def run_tapped(machine: Machine, lanes: int, taps: Sequence[Tap]) -> list[NDArra
     first_subjects = np.arange(blocks) * lanes
     for number, (slot, chosen, total) in enumerate(used):
         fields = table[:, 1 + FIELDS * number :][:, :FIELDS]
-        fields[:, 0] = machine.addresses[:, slot]
+        fields[:, 0] = machine.addresses(slot)
         fields[:, 1] = chosen.ctypes.data + first_subjects * chosen.strides[0]
         fields[:, 2] = total.ctypes.data + first_subjects * total.strides[0]
         fields[:, 3:] = chosen.shape[1], *total.shape[1:]

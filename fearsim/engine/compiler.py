@@ -10,8 +10,7 @@ import llvmlite.binding as llvm
 
 from fearsim import native
 from fearsim.cache import cached_bytes, source_digest
-from fearsim.engine.memory import Layout
-from fearsim.engine.program import Program
+from fearsim.engine.layout import Layout
 
 Kernel = Callable[[int, int, int], int]
 
@@ -24,8 +23,8 @@ def doubles_per_vector() -> int:
     return 8 if "+avx512f" in native.processor().features else 4
 
 
-def kernel_for(program: Program, layout: Layout) -> Kernel:
-    key = (program.structure, layout.subjects, layout.cells, *sorted(layout.per_subject))
+def kernel_for(layout: Layout) -> Kernel:
+    key = (layout.program.structure, layout.subjects, layout.cells, *sorted(layout.per_subject))
     with _lock:
         if key not in _loaded:
             processor = native.processor()
@@ -34,18 +33,18 @@ def kernel_for(program: Program, layout: Layout) -> Kernel:
                 source_digest("engine/*.py", "native.py", "randomness.py"),
             )
             code = cached_bytes(
-                "kernels", repr((key, processor, generator)), lambda: _compile(program, layout)
+                "kernels", repr((key, processor, generator)), lambda: _compile(layout)
             )
             address, owner = native.load(code, "run")
             _loaded[key] = _SIGNATURE(address), owner
         return _loaded[key][0]
 
 
-def _compile(program: Program, layout: Layout) -> bytes:
+def _compile(layout: Layout) -> bytes:
     from fearsim.engine.generator import generate
 
     machine = native.target_machine()
-    source = generate(program, layout, native.processor().triple)
+    source = generate(layout, native.processor().triple)
     module = llvm.parse_assembly(source, llvm.create_context())
     module.data_layout = str(machine.target_data)
     module.verify()

@@ -6,32 +6,65 @@ from contextlib import contextmanager
 from fearsim.engine.idle import loop_gates
 from fearsim.engine.loops import Elements, unless_idle, write_step
 from fearsim.engine.memory import Memory
-from fearsim.engine.program import Deliver, Events, Queue, React, Replay, Threshold
+from fearsim.engine.program import Deliver, Events, Queue, React, Replay, Threshold, Transmit
 from fearsim.engine.statements import Key
 from fearsim.engine.values import Local, Value
 
 _LONGEST_WIDE_CONDITION = 200  # characters
+_WORD = 64  # cells, whose spikes are the bits of one integer
+_SPIKES_ALWAYS_LISTED = 2  # of a word, which costs less than a branch that is hard to predict
 
 
 @write_step.register
-def _write_threshold(step: Threshold, memory: Memory, key: Key) -> None:
+def write_threshold(
+    step: Threshold, memory: Memory, key: Key, integration: Elements | None = None
+) -> None:
+    """With an `integration` of the same cells, each is advanced just before it is tested."""
     emit, events, elements = memory.emit, step.events, Elements(step, memory, key)
     layout, count = memory.layout, Local(emit.value(0))
-    # The more cells a pass takes, the fewer branches hang on whether one of them fired.
     wide = events.size >= layout.widest and step.code.length <= _LONGEST_WIDE_CONDITION
-    run = layout.widest if wide else layout.cells
-    with (
-        unless_idle(elements.shared, loop_gates(step.code, "_cond")),
-        emit.count(0, events.size, run) as first,
-    ):
-        scope = elements.run(first, run)
-        fired, only = scope["_cond"].to("bool").widen(run), scope.element.only
-        bits = Local((fired if only is None else fired & only).lane_bits())
-        with emit.repeat_while(lambda: bits.value.differs(0)):
-            memory.set(events.cells, first + bits.value.lowest_bit(), count.value)
-            count.value += 1
-            bits.value &= bits.value - 1
+    run = (integration or elements).vector_length if integration or not wide else layout.widest
+    gates = [] if integration else loop_gates(step.code, "_cond")
+
+    def test(first: Value) -> Value:
+        word = Local(emit.value(0))
+        with emit.count(first, (first + _WORD).at_most(events.size), run) as column:
+            if integration:
+                integration.run(column, run)
+            fired = elements.run(column, run)["_cond"].to("bool").widen(run)
+            word.value |= fired.lane_bits() << (column - first)
+        return word.value
+
+    words = -(-events.size // _WORD)
+    with unless_idle(elements.shared, gates):
+        # A word is listed one pass late, so that no branch waits on the arithmetic before it.
+        waiting = Local(emit.value(0))
+        with emit.count(0, words * _WORD, _WORD) as first:
+            word = test(first)
+            if words > 1:
+                _list_spikes(events, waiting, first - _WORD, count, memory)
+            waiting.value = word
+        if events.size % _WORD:
+            waiting.value &= (1 << events.size % _WORD) - 1
+        _list_spikes(events, waiting, emit.value((words - 1) * _WORD), count, memory)
     memory.set(events.cells, count.value, events.size)
+
+
+def _list_spikes(events: Events, word: Local, first: Value, count: Local, memory: Memory) -> None:
+    """What is written beyond the last spike is never read."""
+    place = Local(count.value)
+    count.value += word.value.bit_count()
+
+    def list_next() -> None:
+        memory.set(events.cells, first + word.value.lowest_bit(), place.value)
+        place.value += 1
+        word.value &= word.value - 1
+
+    for _ in range(min(_SPIKES_ALWAYS_LISTED, events.size)):
+        list_next()
+    if events.size > _SPIKES_ALWAYS_LISTED:
+        with memory.emit.repeat_while(lambda: word.value.differs(0)):
+            list_next()
 
 
 @write_step.register
@@ -61,12 +94,21 @@ def _write_replay(step: Replay, memory: Memory, key: Key) -> None:
 def _write_reaction(step: React, memory: Memory, key: Key) -> None:
     emit, events = memory.emit, step.events
     with emit.when(memory.get(events.cells, events.size) > 0):
-        elements, whole = Elements(step, memory, key), step.stop - step.start == events.size
-        with (
-            _each_cell(events, memory) as cell,
-            emit.when((cell >= step.start) & (cell < step.stop) | whole),
-        ):
+        elements = Elements(step, memory, key)
+        with _each_cell(events, memory, step.start, step.stop) as cell:
             elements.run(cell)
+
+
+@write_step.register
+def _write_transmission(step: Transmit, memory: Memory, key: Key) -> None:
+    emit, events, rows = memory.emit, step.events, step.grid.rows
+    with emit.when(memory.get(events.cells, events.size) > 0):
+        elements = Elements(step, memory, key)
+        with (
+            _each_cell(events, memory, step.start, step.start + rows) as cell,
+            elements.active_row(cell - step.start),
+        ):
+            elements.run_row()
 
 
 @write_step.register
@@ -94,7 +136,7 @@ def _enqueue(events: Events, queue: Queue, memory: Memory) -> None:
     starts, stops, links = queue.nodes.arrays
     now, ring, free = get(queue.now), get(queue.ring), Local(get(queue.free))
     with (
-        _each_cell(events, memory) as cell,
+        _each_cell(events, memory, 0, events.size) as cell,
         emit.count(get(queue.first, cell), get(queue.first, cell + 1)) as segment,
     ):
         node = Local(free.value)
@@ -115,6 +157,8 @@ def _around(place: Value, ring: Value) -> Value:
 
 
 @contextmanager
-def _each_cell(events: Events, memory: Memory) -> Iterator[Value]:
+def _each_cell(events: Events, memory: Memory, start: int, stop: int) -> Iterator[Value]:
     with memory.emit.count(0, memory.get(events.cells, events.size)) as position:
-        yield memory.get(events.cells, position)
+        cell = memory.get(events.cells, position)
+        with memory.emit.when((cell >= start) & (cell < stop) | (stop - start == events.size)):
+            yield cell

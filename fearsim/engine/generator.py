@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from itertools import accumulate
+from typing import Any, cast
 
 from llvmlite import ir
 
-from fearsim.engine import events, noise  # noqa: F401 (events adds to write_step)
-from fearsim.engine.loops import write_step
-from fearsim.engine.memory import POINTER, Layout, Memory
-from fearsim.engine.program import Clock, Program, Slot
+from fearsim.engine import noise
+from fearsim.engine.events import write_threshold
+from fearsim.engine.fusing import fusible
+from fearsim.engine.layout import Layout
+from fearsim.engine.loops import Elements, write_step
+from fearsim.engine.memory import POINTER, Memory
+from fearsim.engine.program import Clock, Step, Threshold
 from fearsim.engine.taps import write_taps
 from fearsim.engine.values import LANE, TYPES, Emitter, Local, Value
 
@@ -19,29 +23,14 @@ _MOST_INLINED_ELEMENTS = 10
 _FLUSH_SUBNORMALS = 0x8040  # bits of the x86 MXCSR register
 
 
-def generate(program: Program, layout: Layout, triple: str) -> str:
-    """`run(arrays, taps, ticks)` does at most so many ticks, and returns whether more remain.
+def generate(layout: Layout, triple: str) -> str:
+    """`run(block, taps, ticks)` does at most so many ticks, and returns whether more remain.
 
     It stops sooner if one more tick might overflow a buffer.
     """
-    module = ir.Module()
+    program, module = layout.program, ir.Module()
     module.triple = triple
-    steps = []
-    noisy_steps = 0
-    for number, step in enumerate(program.steps):
-        function = _declare(module, f"step{number}", ir.VoidType(), POINTER)
-        function.linkage = "internal"
-        # Separate functions compile in linear time, but a call costs as much as a tiny step.
-        tiny = 0 < step.grid.rows * step.grid.columns <= _MOST_INLINED_ELEMENTS
-        function.attributes.add("alwaysinline" if tiny and layout.subjects > 1 else "noinline")
-        memory = Memory(Emitter(function), layout)
-        # Only steps that draw are numbered, so that adding a monitor changes no draw.
-        noisy_steps += any(map(noise.is_random, step.code.functions.values()))
-        time = program.clocks[step.clock].timestep
-        write_step(step, memory, partial(_key, memory, program.seed, noisy_steps, time))
-        memory.emit.builder.ret_void()
-        steps.append(function)
-
+    steps = list(_write_steps(module, layout))
     run = _declare(module, "run", TYPES["int"], POINTER, POINTER, TYPES["int"])
     emit = Emitter(run)
     memory, ticks_left = Memory(emit, layout), Local(Value(emit, run.args[2]))
@@ -55,9 +44,9 @@ def generate(program: Program, layout: Layout, triple: str) -> str:
 
     with _subnormals_flushed(emit, triple), emit.repeat_while(may_go_on):
         _, due = _next_tick(program.clocks, memory)
-        for step, function in zip(program.steps, steps, strict=True):
+        for step, function in steps:
             with emit.when(due[step.clock]):
-                emit.builder.call(function, [memory.table])
+                emit.builder.call(function, [memory.block])
         write_taps(emit, run.args[1], memory.get(program.clocks[0].timestep), layout.subjects)
         for clock, ticks in zip(program.clocks, due, strict=True):
             timestep = memory.get(clock.timestep) + ticks
@@ -68,14 +57,40 @@ def generate(program: Program, layout: Layout, triple: str) -> str:
     return str(module)
 
 
+def _write_steps(module: Any, layout: Layout) -> Iterator[tuple[Step, Any]]:
+    """Each step with its function, in order. A fused threshold is part of its integration's."""
+    program = layout.program
+    steps, fused = program.steps, fusible(program.steps)
+    # Only steps that draw are numbered, so that adding a monitor changes no draw.
+    streams = [*accumulate(any(map(noise.is_random, x.code.functions.values())) for x in steps)]
+
+    def key(memory: Memory, number: int) -> Value:
+        stream = noise.derive(memory.get(program.seed), int(streams[number]))
+        return noise.derive(stream, memory.get(program.clocks[steps[number].clock].timestep))
+
+    for number, step in enumerate(steps):
+        if number in fused.values():
+            continue
+        function = _declare(module, f"step{number}", ir.VoidType(), POINTER)
+        function.linkage = "internal"
+        # Separate functions compile in linear time, but a call costs as much as a tiny step.
+        tiny = 0 < step.grid.rows * step.grid.columns <= _MOST_INLINED_ELEMENTS
+        function.attributes.add("alwaysinline" if tiny and layout.subjects > 1 else "noinline")
+        memory = Memory(Emitter(function), layout)
+        if later := fused.get(number):
+            integration = Elements(step, memory, partial(key, memory, number))
+            threshold = cast(Threshold, steps[later])
+            write_threshold(threshold, memory, partial(key, memory, later), integration)
+        else:
+            write_step(step, memory, partial(key, memory, number))
+        memory.emit.builder.ret_void()
+        yield step, function
+
+
 def _declare(module: Any, name: str, returns: Any, *arguments: Any) -> Any:
     function = ir.Function(module, ir.FunctionType(returns, arguments), name)
     function.attributes.add("nounwind")
     return function
-
-
-def _key(memory: Memory, seed: Slot, step: int, timestep: Slot) -> Value:
-    return noise.derive(noise.derive(memory.get(seed), step), memory.get(timestep))
 
 
 def _next_tick(clocks: tuple[Clock, ...], memory: Memory) -> tuple[Value, list[Value]]:

@@ -34,6 +34,7 @@ class Elements:
 
     def __init__(self, step: Step, memory: Memory, key: Key) -> None:
         self.memory, self.emit, self.grid = memory, memory.emit, step.grid
+        self.rearranged = isinstance(step, Integrate) and step.rearranged
         count = step.grid.count
         self.columns = self.emit.value(step.grid.columns) if count is None else memory.get(count)
         long_rows = step.grid.rows > 1 and step.grid.columns >= _SHORTEST_ROW_WORTH_SKIPPING
@@ -51,22 +52,39 @@ class Elements:
         column = self.emit.value(column)
         overruns = run > 1 and (self.grid.count is not None or self.grid.columns % run)
         only = column + self.emit.ramp(run) < self.columns if overruns else None
-        element = Element(self._row, column, self.columns, run, only)
+        element = Element(self.grid, self._row, column, self.columns, run, only)
         return Scope(self.memory, self.code, element, self._key, self._known)
 
     def run(self, column: Number, run: int = 1) -> Scope:
         scope = self.at(column, run)
+        self.emit.contract = self.rearranged
         scope.run(self.code.each)
+        self.emit.contract = False
         return scope
+
+    def run_row(self) -> None:
+        run = self.vector_length
+        with self.emit.count(0, self.columns, run) as column:
+            self.run(column, run)
+
+    @property
+    def vector_length(self) -> int:
+        """The columns that one pass of `run_row` takes."""
+        run = _vector_length(self.grid, self.memory) if is_parallel(self.code) else 1
+        # Two chains of arithmetic hide each other's latency.
+        return 2 * run if run > 1 and self.grid.columns >= 4 * self.memory.layout.widest else run
+
+    @contextmanager
+    def active_row(self, row: Value) -> Iterator[None]:
+        self._row = row
+        with unless_idle(self._remember(self._row_terms), self._row_gates):
+            yield
+        self._row = self.emit.value(0)
 
     @contextmanager
     def active_rows(self) -> Iterator[None]:
-        with (
-            self.emit.count(0, self.grid.rows) as self._row,
-            unless_idle(self._remember(self._row_terms), self._row_gates),
-        ):
+        with self.emit.count(0, self.grid.rows) as row, self.active_row(row):
             yield
-        self._row = self.emit.value(0)
 
     def _remember(self, statements: tuple[Statement, ...]) -> Scope:
         scope = self.at(0)
@@ -88,16 +106,9 @@ def write_step(step: Step, memory: Memory, key: Key) -> None:
 @write_step.register
 def _write_update(step: Update, memory: Memory, key: Key) -> None:
     elements = Elements(step, memory, key)
-    run = _vector_length(step.grid, memory) if _is_parallel(step.code) else 1
-    if run > 1 and step.grid.columns >= 4 * memory.layout.widest:
-        run *= 2  # two chains of arithmetic hide each other's latency
-    memory.emit.contract = isinstance(step, Integrate)
-    with (
-        unless_idle(elements.shared, [] if isinstance(step, Integrate) else loop_gates(step.code)),
-        elements.active_rows(),
-        memory.emit.count(0, elements.columns, run) as column,
-    ):
-        elements.run(column, run)
+    gates = [] if elements.rearranged else loop_gates(step.code)
+    with unless_idle(elements.shared, gates), elements.active_rows():
+        elements.run_row()
 
 
 @write_step.register
@@ -173,7 +184,7 @@ def _vector_length(grid: Grid, memory: Memory) -> int:
     return 1 if grid.count is None and grid.columns == 1 else memory.layout.cells
 
 
-def _is_parallel(code: Code) -> bool:
+def is_parallel(code: Code) -> bool:
     """Whether neighbouring elements write neighbouring places, and read none of each other's."""
     return all(
         isinstance(output.index, Appended)

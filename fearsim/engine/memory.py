@@ -6,32 +6,11 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from fearsim.engine.layout import Layout
 from fearsim.engine.program import Slot
 from fearsim.engine.values import TYPES, Emitter, Number, Value, shaped
 
 POINTER = ir.PointerType()
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Vectors run across `subjects` or across `cells`; the other of the two is 1.
-
-    An array in `per_subject` holds each element once for every subject, side by side. Every array
-    is followed by `widest` spare elements, so a loop's last vector may overrun.
-    """
-
-    dtypes: tuple[np.dtype[Any], ...]
-    subjects: int
-    cells: int
-    per_subject: frozenset[Slot]
-
-    @property
-    def widest(self) -> int:
-        """The most cells that one pass of a loop takes."""
-        return 1 if self.cells == 1 else 4 * self.cells
-
-    def copies(self, slot: Slot) -> int:
-        return self.subjects if slot in self.per_subject else 1
 
 
 @dataclass(frozen=True)
@@ -43,12 +22,12 @@ class Position:
 
 
 class Memory:
-    """Loads and stores, in a function whose first argument lists the arrays' addresses."""
+    """Loads and stores, in a function whose first argument is the address of a block."""
 
     def __init__(self, emit: Emitter, layout: Layout) -> None:
         self.emit = emit
         self.layout = layout
-        self.table = emit.builder.function.args[0]
+        self.block = emit.builder.function.args[0]
         self._bases: dict[Slot, Any] = {}
 
     def get(self, slot: Slot, index: Number = 0) -> Value:
@@ -68,7 +47,7 @@ class Memory:
         self, slot: Slot, position: Position, value: Value, only: Value | None = None
     ) -> None:
         """Write to adjacent elements, in the lanes where `only` holds."""
-        builder, dtype = self.emit.builder, self.layout.dtypes[slot]
+        builder, dtype = self.emit.builder, self.layout.program.dtypes[slot]
         copies = self.layout.copies(slot)
         value = value.to("float" if dtype.kind == "f" else "bool" if dtype.kind == "b" else "int")
         if only is not None:
@@ -80,7 +59,7 @@ class Memory:
         self._tag(builder.store(raw, address, align=dtype.itemsize), slot)
 
     def _read(self, slot: Slot, offset: Value, width: int) -> Value:
-        builder, dtype = self.emit.builder, self.layout.dtypes[slot]
+        builder, dtype = self.emit.builder, self.layout.program.dtypes[slot]
         stored = shaped(_stored_type(dtype), width)
         raw = builder.load(self._address(slot, offset), typ=stored, align=dtype.itemsize)
         self._tag(raw, slot)
@@ -95,9 +74,11 @@ class Memory:
         builder = self.emit.builder
         if slot not in self._bases:
             with builder.goto_entry_block():
-                entry = builder.gep(self.table, [TYPES["int"](slot)], source_etype=POINTER)
-                self._bases[slot] = builder.load(entry, typ=POINTER)
-        element = _stored_type(self.layout.dtypes[slot])
+                start = TYPES["int"](self.layout.offsets[slot])
+                place = builder.gep(self.block, [start], inbounds=True, source_etype=ir.IntType(8))
+                placed = slot in self.layout.placed
+                self._bases[slot] = place if placed else builder.load(place, typ=POINTER)
+        element = _stored_type(self.layout.program.dtypes[slot])
         return builder.gep(self._bases[slot], [offset.raw], inbounds=True, source_etype=element)
 
     def _tag(self, access: Any, slot: Slot) -> None:

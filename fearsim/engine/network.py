@@ -8,8 +8,8 @@ import numpy as np
 from brian2.core.namespace import get_local_namespace
 
 from fearsim.engine.compiler import doubles_per_vector
+from fearsim.engine.layout import Layout
 from fearsim.engine.machine import Machine
-from fearsim.engine.memory import Layout
 from fearsim.engine.reader import Reading
 from fearsim.engine.routing import route
 from fearsim.errors import InputError
@@ -33,15 +33,13 @@ def run(
     if namespace is None:
         namespace = get_local_namespace(level=1)
     reading = Reading(network, float(duration), namespace)
-    program = route(reading.program, reading.in_flight)
+    program = reading.program
+    arrays = route(program, program.arrays, reading.in_flight)
     if program.clocks:
         if seed is None:
             seed = int(np.random.default_rng().integers(2**63))
-        key = Streams.for_subjects(seed, 0).keys.view(np.int64)
-        layout = Layout(
-            program.dtypes, subjects=1, cells=doubles_per_vector(), per_subject=frozenset()
-        )
-        machine = Machine(program, layout, 1, {program.seed: key[:, None]})
+        arrays[program.seed] = Streams.for_subjects(seed, 0).keys.view(np.int64)
+        machine = Machine(Layout(program, subjects=1, cells=doubles_per_vector()), arrays)
         machine.run()
         machine.require_finite()
         reading.write_back([array[0, :, 0] for array in machine.arrays])

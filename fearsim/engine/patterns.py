@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 from numpy.typing import NDArray
 
-from fearsim.engine.program import Affine
+from fearsim.engine.program import LEVEL, Affine
 
 Positions = NDArray[np.integer]
 
@@ -20,6 +20,21 @@ def fit_affine(positions: Positions, rows: int) -> Affine | None:
     per_column = int(grid[0, 1]) - start if grid.shape[1] > 1 else 0
     regular = (np.diff(grid[:, 0]) == per_row).all() and (np.diff(grid) == per_column).all()
     return Affine(start, per_row, per_column) if regular else None
+
+
+def by_source(sources: Positions) -> Positions | None:
+    """The synapses, in a row for each source, if those are adjacent and have equally many."""
+    degrees = np.bincount(sources - sources.min()) if sources.size else None
+    if degrees is None or np.ptp(degrees):
+        return None
+    return np.argsort(sources, kind="stable").reshape(len(degrees), -1)
+
+
+def find_levels(positions: Positions) -> Positions | None:
+    """As `Listed.levels`. Pools of cells that each read one linked value have these."""
+    stretches = np.pad(positions, (0, -len(positions) % LEVEL), "edge").reshape(-1, LEVEL)
+    level = np.ptp(stretches, axis=1) == 0
+    return np.where(level, stretches[:, 0], -1).astype(np.int32) if level.mean() > 0.5 else None
 
 
 def count_rows(indices: Collection[Positions]) -> int:

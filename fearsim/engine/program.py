@@ -17,6 +17,7 @@ from fearsim.errors import InputError
 
 Slot = int  # a position in Program.arrays
 Kind = Literal["bool", "int", "float"]
+LEVEL = 8  # elements
 
 
 class UnsupportedError(InputError):
@@ -50,9 +51,13 @@ class Affine:
 
 @dataclass(frozen=True)
 class Listed:
-    """Positions with no pattern, read from an array."""
+    """Positions read from an array.
+
+    Where neighbours mostly share one, `levels` has that of every LEVEL elements, or else -1.
+    """
 
     positions: Slot
+    levels: Slot | None = None
 
 
 @dataclass(frozen=True)
@@ -156,7 +161,9 @@ class Update(Step):
 
 @dataclass(frozen=True)
 class Integrate(Update):
-    """Advance differential equations, where a product and a sum may share one rounding."""
+    """Advance differential equations. If `rearranged`, a product and a sum may share a rounding."""
+
+    rearranged: bool
 
 
 @dataclass(frozen=True)
@@ -212,6 +219,14 @@ class React(Step):
     events: Events
     start: int
     stop: int
+
+
+@dataclass(frozen=True)
+class Transmit(Step):
+    """Run the code at once on the synapses of each cell that fired: row r for cell `start` + r."""
+
+    events: Events
+    start: int
 
 
 @dataclass(frozen=True)
@@ -299,14 +314,18 @@ class Clock:
     end: Slot  # the timestep at which the run stops
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Program:
-    """`names` finds an array by "group.variable", or by a TimedArray's name."""
+    """`arrays` has the values as they were read, and a run may bring others.
+
+    `names` finds an array by "group.variable", or by a TimedArray's name.
+    """
 
     clocks: tuple[Clock, ...]  # the fastest first
     steps: tuple[Step, ...]
     seed: Slot
     buffers: tuple[Buffer, ...]
+    sizes: Mapping[Slot, int]  # of the arrays that keep their length in every run
     arrays: tuple[NDArray[Any], ...] = field(repr=False)
     names: Mapping[str, Slot] = field(repr=False)
     gathers: tuple[Gather, ...] = field(repr=False)
@@ -334,6 +353,15 @@ class Program:
     def tables(self) -> dict[Slot, Table]:
         used = (function for step in self.steps for function in step.code.functions.values())
         return {table.values: table for table in used if isinstance(table, Table)}
+
+    @cached_property
+    def of_any_length(self) -> frozenset[Slot]:
+        """The tables and lists of spikes."""
+        used = (function for step in self.steps for function in step.code.functions.values())
+        laws = (function.law for function in used if isinstance(function, Binomial))
+        replays = (step for step in self.steps if isinstance(step, Replay))
+        spikes = (slot for step in replays for slot in (step.cells, step.timesteps))
+        return frozenset(self.tables).union(laws, spikes)
 
     @cached_property
     def dtypes(self) -> tuple[np.dtype[Any], ...]:

@@ -14,6 +14,7 @@ from brian2.groups.neurongroup import StateUpdater
 from numpy.typing import NDArray
 
 from fearsim.engine.folding import fold_linear
+from fearsim.engine.patterns import by_source
 from fearsim.engine.program import (
     Affine,
     Appended,
@@ -39,6 +40,7 @@ from fearsim.engine.program import (
     Step,
     Sum,
     Threshold,
+    Transmit,
     UnsupportedError,
     Update,
 )
@@ -79,6 +81,7 @@ class Reading:
             raise UnsupportedError("a network built for a standalone device", network.name)
         self.in_flight: dict[Queue, InFlight] = {}
         self._network = network
+        self._rewired = rewired
         self._end = network.t_ + duration
         self._translator = translator = Translator(rewired)
         self._add, self._slot = translator.add, translator.slot
@@ -110,6 +113,7 @@ class Reading:
             tuple(steps),
             seed,
             tuple(self._buffers),
+            translator.sizes,
             tuple(translator.arrays),
             translator.names,
             tuple(translator.gathers),
@@ -158,9 +162,10 @@ class Reading:
 
     def _read_update(self, runner: Any, clock: int) -> list[Step]:
         grid, code = self._translator.code(runner)
-        if isinstance(runner, StateUpdater) and code.length >= _SHORTEST_REARRANGED_CODE:
-            return [Integrate(clock, grid, fold_linear(code))]
-        return [Update(clock, grid, code)]
+        if not isinstance(runner, StateUpdater):
+            return [Update(clock, grid, code)]
+        long = code.length >= _SHORTEST_REARRANGED_CODE
+        return [Integrate(clock, grid, fold_linear(code) if long else code, long)]
 
     def _read_sum(self, runner: Any, clock: int) -> list[Step]:
         keywords = runner.template_kwds
@@ -221,19 +226,26 @@ class Reading:
         def lists(count: int) -> list[Slot]:
             return [self._add(np.zeros(0, np.int32)) for _ in range(count)]
 
+        state = pathway.queue._full_state()
+        if len(state) != 2:
+            raise UnsupportedError("the spike queue of a Brian2 built without C++", pathway.name)
+        offset, due = state
+        events = self._events(pathway.source.variables[pathway.eventspace_name])
+        queued = any(map(len, due)) or pathway.variables["delay"].get_value().any()
+        if not queued and pathway.group.name not in self._rewired:
+            cells = pathway.synapse_sources.get_value()
+            if (synapses := by_source(cells)) is not None:
+                code = self._translator.code(pathway, synapses.ravel(), rows=len(synapses))
+                return [Transmit(clock, *code, events, int(cells.min()))]
+
         order, bounds, lags, first, tails = lists(5)
         ring, now, free = (self._counter() for _ in range(3))
         nodes = Buffer(tuple(lists(3)), self._counter(), self._counter(), self._counter())
         sources = self._slot(pathway.synapse_sources)
         delays = self._slot(pathway.variables["delay"], pathway.name)
         queue = Queue(sources, delays, order, bounds, lags, first, ring, now, tails, free, nodes)
-        state = pathway.queue._full_state()
-        if len(state) != 2:
-            raise UnsupportedError("the spike queue of a Brian2 built without C++", pathway.name)
-        offset, due = state
         self.in_flight[queue], self._queues[queue] = due[offset:] + due[:offset], pathway.queue
         self._buffers.append(nodes)
-        events = self._events(pathway.source.variables[pathway.eventspace_name])
         return [Deliver(clock, *self._translator.code(pathway, order=order), events, queue)]
 
     def _streamed(self, step: Deliver, written: Collection[Slot]) -> Deliver:
@@ -286,7 +298,8 @@ class Reading:
         _, code = self._translator.code(monitor, np.arange(events.size))
         outputs = {f"_to_record_{n}": Operand(slot, Cursor(rows)) for n, slot in columns.items()}
         count = Operand(self._slot(monitor.variables["count"]), Affine(-start, per_column=1))
-        tally = _code("_count += 1; _rows += 1", _count=count, _rows=Operand(rows))
+        kept = Operand(self._add(np.int64(1), f"{monitor.name}.record"))
+        tally = _code("_count += 1; _rows += _kept", _count=count, _rows=Operand(rows), _kept=kept)
         operands = {**code.operands, **outputs, **tally.operands}
         record = replace(code, once=(), each=code.once + code.each + tally.each, operands=operands)
         return [React(clock, Grid(), record, events, start, stop)]

@@ -1,7 +1,6 @@
 """Work out, from a Program's wiring and delays, the arrays by which its kernel delivers spikes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -20,9 +19,11 @@ _BYTES_PER_TICK_OF_DELAY = 128  # most of it in handing the queue back to Brian2
 _LONGEST_DELAY = 2**30  # ticks
 
 
-def route(program: Program, in_flight: Mapping[Queue, InFlight]) -> Program:
-    """The program, ready to run."""
-    arrays = list(program.arrays)
+def route(
+    program: Program, given: Sequence[NDArray[Any]], in_flight: Mapping[Queue, InFlight]
+) -> list[NDArray[Any]]:
+    """The arrays, ready to run."""
+    arrays = list(given)
     replays = [step for step in program.steps if isinstance(step, Replay)]
     for replay in replays:
         arrays[replay.count] = np.array([len(arrays[replay.cells])])
@@ -30,9 +31,8 @@ def route(program: Program, in_flight: Mapping[Queue, InFlight]) -> Program:
         if isinstance(step, Deliver):
             dt = float(arrays[program.clocks[step.clock].dt][0])
             repeats = any(replay.events == step.events for replay in replays)
-            made = _queue(
-                step, _lags(program, step.queue, dt), arrays, in_flight.get(step.queue, ()), repeats
-            )
+            lags = _lags(program, arrays, step.queue, dt)
+            made = _queue(step, lags, arrays, in_flight.get(step.queue, ()), repeats)
             for slot, values in made.items():
                 arrays[slot] = np.atleast_1d(values).astype(arrays[slot].dtype, copy=False)
     copied = (len(arrays[each.chain[0]]) * arrays[each.target].itemsize for each in program.gathers)
@@ -40,7 +40,7 @@ def route(program: Program, in_flight: Mapping[Queue, InFlight]) -> Program:
     for gather in program.gathers:
         chain = (arrays[slot] for slot in gather.chain)
         arrays[gather.target] = reduce(lambda positions, array: array.take(positions), chain)
-    return replace(program, arrays=tuple(arrays))
+    return arrays
 
 
 def still_in_flight(queue: Queue, arrays: Sequence[NDArray[Any]]) -> InFlight:
@@ -57,11 +57,13 @@ def still_in_flight(queue: Queue, arrays: Sequence[NDArray[Any]]) -> InFlight:
     return lists[now:] + lists[:now]
 
 
-def _lags(program: Program, queue: Queue, dt: float) -> NDArray[np.int64]:
+def _lags(
+    program: Program, arrays: Sequence[NDArray[Any]], queue: Queue, dt: float
+) -> NDArray[np.int64]:
     """Each synapse's delay in ticks, rounded as Brian2 does."""
-    count = len(program.arrays[queue.sources])
+    count = len(arrays[queue.sources])
     require_memory(count * _BYTES_PER_SYNAPSE, "This network's synapses")
-    lags = np.divide(program.arrays[queue.delays], dt, dtype=np.float64)
+    lags = np.divide(arrays[queue.delays], dt, dtype=np.float64)
     lags += 0.5
     if lags.size and not (lags.min() > -1 and lags.max() < _LONGEST_DELAY):
         name = next(name for name, slot in program.names.items() if slot == queue.delays)

@@ -11,18 +11,20 @@ from typing import Any
 from fearsim.engine import functions, noise
 from fearsim.engine.memory import Memory, Position
 from fearsim.engine.program import (
+    LEVEL,
     Affine,
     Appended,
     Binomial,
     Code,
     Cursor,
     Function,
+    Grid,
     Listed,
     Operand,
     Statement,
     Table,
 )
-from fearsim.engine.values import Value
+from fearsim.engine.values import Local, Value
 
 Key = Callable[[], Value]  # called only where a random number is drawn
 
@@ -52,6 +54,7 @@ _OPERATORS: dict[type, Callable[..., Value]] = {
 class Element:
     """A place in a step's grid: `run` adjacent columns, of which only those in `only` exist."""
 
+    grid: Grid
     row: Value
     column: Value
     columns: Value
@@ -91,10 +94,26 @@ class Scope:
         return self.known[name]
 
     def load(self, operand: Operand) -> Value:
-        return self.memory.load(operand.array, self._position(operand))
+        run, index, get = self.element.run, operand.index, self.memory.get
+        if not isinstance(index, Listed) or index.levels is None or run == 1:
+            return self.memory.load(operand.array, self._position(operand))
+        start = self.element.number >> LEVEL.bit_length() - 1
+        level, *others = (get(index.levels, start + k) for k in range(-(-run // LEVEL)))
+        value = Local(get(operand.array, level.at_least(0)).widen(run))
+        with self.emit.when(reduce(operator.or_, map(level.differs, others), level < 0), False):
+            value.value = self.memory.load(operand.array, self._position(operand))
+        return value.value
 
     def store(self, operand: Operand, value: Value) -> None:
-        self.memory.store(operand.array, self._position(operand), value, self.element.only)
+        only = None if self._overruns_into_spares(operand) else self.element.only
+        self.memory.store(operand.array, self._position(operand), value, only)
+
+    def _overruns_into_spares(self, operand: Operand) -> bool:
+        size, columns = (
+            self.memory.layout.program.sizes.get(operand.array),
+            self.element.grid.columns,
+        )
+        return size is not None and operand.index == Affine(size - columns, per_column=1)
 
     def _position(self, operand: Operand) -> Position:
         element = self.element
@@ -108,7 +127,7 @@ class Scope:
                     element.columns - 1
                 )
                 return Position(first + columns * per_column)
-            case Listed(positions):
+            case Listed(positions, _):
                 return Position(self.memory.load(positions, Position(element.number, element.run)))
             case Appended(rows):
                 filled = self.memory.get(rows).lanes()[0] * element.columns

@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from fearsim.engine.cohort import Batch, run_tapped
 from fearsim.engine.compiler import doubles_per_vector
+from fearsim.engine.layout import Layout
 from fearsim.engine.machine import Machine
-from fearsim.engine.memory import Layout
-from fearsim.engine.program import Binomial, Connections, Program, Replay, Slot
+from fearsim.engine.program import Connections, Program
 from fearsim.engine.routing import route
 
 Values = Mapping[str, ArrayLike]
@@ -35,13 +35,14 @@ def run_subjects(
     too large to hold for all. Synapses that were read as `rewired` take "name.i" and "name.j";
     their other variables, and "name_pre.delay", then take a value for each synapse or one for all.
     A SpikeGeneratorGroup takes "name.neuron_index" and "name._timebins", in order of time, and a
-    BinomialFunction's name takes a `binomial_table`.
+    BinomialFunction's name takes a `binomial_table`. A SpikeMonitor's "name.record" can be 0.
     """
+    layout = Layout(program, subjects=1, cells=doubles_per_vector())
 
     def run(subject: int) -> Outcome:
         own = {name: values[subject] for name, values in batch.own.items()}
-        own_program = with_values(program, {**batch.shared, **own, **draw(subject)})
-        return _run(route(own_program, {}), batch, slice(subject, subject + 1))
+        arrays = _arrays(program, {**batch.shared, **own, **draw(subject)})
+        return _run(layout, route(program, arrays, {}), batch, slice(subject, subject + 1))
 
     pool = ThreadPoolExecutor(threads)
     try:
@@ -50,21 +51,21 @@ def run_subjects(
         pool.shutdown(cancel_futures=True)
 
 
-def with_values(program: Program, values: Values) -> Program:
-    """The program with other wiring, variables and tables. Names that it lacks are passed over."""
+def _arrays(program: Program, values: Values) -> list[NDArray[Any]]:
+    """The program's, with other wiring, variables and tables. Unknown names are passed over."""
     arrays, given = list(program.arrays), dict(values)
     for name, connections in program.connections.items():
         if f"{name}.i" in given:
             _rewire(arrays, connections, given.pop(f"{name}.i"), given.pop(f"{name}.j"))
-    free = _of_any_length(program)
     for name in given.keys() & program.names.keys():
         slot = program.names[name]
         array = np.asarray(given[name], arrays[slot].dtype)
         if table := program.tables.get(slot):
             arrays[table.shape] = np.array([*array.shape, 1][:2], np.int64)
         array = array.reshape(-1)
-        arrays[slot] = array if slot in free else np.broadcast_to(array, arrays[slot].shape)
-    return replace(program, arrays=tuple(arrays))
+        fits = slot in program.of_any_length or array.shape == arrays[slot].shape
+        arrays[slot] = array if fits else np.broadcast_to(array, arrays[slot].shape)
+    return arrays
 
 
 def _rewire(arrays: list[NDArray[Any]], connections: Connections, *ends: ArrayLike) -> None:
@@ -83,26 +84,14 @@ def _rewire(arrays: list[NDArray[Any]], connections: Connections, *ends: ArrayLi
         arrays[slot] = np.broadcast_to(first, cells.size)
 
 
-def _of_any_length(program: Program) -> set[Slot]:
-    functions = (function for step in program.steps for function in step.code.functions.values())
-    replays = (step for step in program.steps if isinstance(step, Replay))
-    return {
-        *program.tables,
-        *(function.law for function in functions if isinstance(function, Binomial)),
-        *(slot for step in replays for slot in (step.cells, step.timesteps)),
-    }
-
-
-def _run(program: Program, batch: Batch, subject: slice) -> Outcome:
-    values = {program.seed: batch.keys[subject].view(np.int64)[:, None]}
-    duration = batch.ticks[subject] * program.arrays[program.clocks[0].dt]
+def _run(layout: Layout, arrays: list[NDArray[Any]], batch: Batch, subject: slice) -> Outcome:
+    program = layout.program
+    arrays[program.seed] = batch.keys[subject].view(np.int64)
+    duration = batch.ticks[subject] * arrays[program.clocks[0].dt]
     for clock in program.clocks:
-        ticks = np.ceil((duration / program.arrays[clock.dt]).round(4))
-        values[clock.end] = ticks.astype(np.int64)[:, None]
-    machine = Machine(
-        program, Layout(program.dtypes, 1, doubles_per_vector(), frozenset()), 1, values
-    )
-    means = run_tapped(machine, 1, [replace(tap, bins=tap.bins[subject]) for tap in batch.taps])
+        arrays[clock.end] = np.ceil((duration / arrays[clock.dt]).round(4)).astype(np.int64)
+    machine = Machine(layout, arrays)
+    means = run_tapped(machine, [replace(tap, bins=tap.bins[subject]) for tap in batch.taps])
     recorded = {}
     for monitor, recording in program.recordings.items():
         rows = int(machine.arrays[recording.rows][0, 0, 0])

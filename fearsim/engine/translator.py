@@ -7,13 +7,14 @@ from typing import Any
 import brian2
 import numpy as np
 from brian2.codegen.translation import make_statements
+from brian2.core.namespace import DEFAULT_UNITS
 from brian2.core.variables import ArrayVariable, Constant
 from brian2.input.timedarray import _find_K
 from brian2.utils.stringtools import get_identifiers, word_substitute
 from numpy.typing import ArrayLike, NDArray
 
 from fearsim.engine.binomial import binomial_table
-from fearsim.engine.patterns import Positions, count_rows, fit_affine
+from fearsim.engine.patterns import Positions, count_rows, find_levels, fit_affine
 from fearsim.engine.program import (
     Affine,
     Binomial,
@@ -44,21 +45,26 @@ class Translator:
     def __init__(self, rewired: Collection[str]) -> None:
         self.arrays: list[NDArray[Any]] = []
         self.names: dict[str, Slot] = {}
+        self.sizes: dict[Slot, int] = {}
         self.slots: dict[Any, Slot] = {}  # by Brian2 variable or function
         self.gathers: list[Gather] = []
         self.index_variables: dict[Any, str] = {}  # each with an object that uses it
         self._rewired = rewired
 
-    def add(self, values: ArrayLike, name: str | None = None) -> Slot:
+    def add(self, values: ArrayLike, name: str | None = None, fixed: bool = False) -> Slot:
+        """A `fixed` array, like a single number, keeps its length in every run."""
+        slot = len(self.arrays)
         self.arrays.append(np.atleast_1d(values))
         if name:
-            self.names[name] = len(self.arrays) - 1
-        return len(self.arrays) - 1
+            self.names[name] = slot
+        if fixed or np.ndim(values) == 0:
+            self.sizes[slot] = len(self.arrays[slot])
+        return slot
 
     def slot(self, variable: Any, owner: str | None = None) -> Slot:
         if variable not in self.slots:
             name = f"{owner or variable.owner.name}.{variable.name}"
-            self.slots[variable] = self.add(variable.get_value(), name)
+            self.slots[variable] = self.add(variable.get_value(), name, fixed=not variable.dynamic)
         return self.slots[variable]
 
     def gather(self, *chain: Slot) -> Slot:
@@ -73,11 +79,12 @@ class Translator:
         elements: Positions | None = None,
         extra: Mapping[str, tuple[Any, Path]] | None = None,
         order: Slot | None = None,
+        rows: int | None = None,
     ) -> tuple[Grid, Code]:
         """The runner's statements, for these values of Brian2's `_idx`, or for all of its group.
 
         `extra` names further variables, each with its path. A pathway's synapses are taken in the
-        `order` that an array will hold.
+        `order` that an array will hold, or else as so many equal `rows`.
         """
         variables, index_names = runner.codeobj.variables, runner.codeobj.variable_indices
         float_type = brian2.prefs.core.default_float_dtype
@@ -97,6 +104,8 @@ class Translator:
                 functions[renamed[name]] = self._binomial(variable)
             elif isinstance(variable, brian2.Function):
                 functions[name] = self._function(name, variable, runner)
+            elif isinstance(variable, Constant) and _is_base_unit(name, variable):
+                renamed[name] = "1.0"
             elif isinstance(variable, Constant):
                 operands[name] = Operand(self.add(np.asarray(variable.value)))
             elif isinstance(variable, ArrayVariable) and (variable.scalar or index == "0"):
@@ -117,7 +126,7 @@ class Translator:
             grid = Grid(count=self.slot(runner.group.variables["N"]))
             indices = {path: self._gathered(path) for path in positions}
         else:
-            grid, indices = self._lay_out(runner, len(elements), positions)
+            grid, indices = self._lay_out(runner, len(elements), positions, rows)
         for name, (variable, path) in indexed.items():
             operands[name] = Operand(self.slot(variable), indices[path])
 
@@ -152,22 +161,24 @@ class Translator:
         return Listed(self.gather(*chain)) if chain else Affine(per_column=1)
 
     def _lay_out(
-        self, runner: Any, count: int, positions: Mapping[Path, Positions]
+        self, runner: Any, count: int, positions: Mapping[Path, Positions], rows: int | None
     ) -> tuple[Grid, dict[Path, Affine | Listed]]:
-        synapses = runner.group if isinstance(runner.group, brian2.Synapses) else None
-        rows = 1 if synapses is None else count_rows(positions.values())
-        indices = {
-            path: fit_affine(values, rows) or Listed(self.add(values.astype(np.int32)))
-            for path, values in positions.items()
-        }
-        # Sparse wiring has another length for every seed, which must not change the kernel.
-        if synapses is not None and rows == 1:
-            ends = [
-                synapses.variables[end].get_value() for end in ("_synaptic_pre", "_synaptic_post")
-            ]
-            if not all(fit_affine(end, 1) for end in ends):
-                return Grid(count=self.add(np.int64(count))), indices
-        return Grid(rows, count // rows), indices
+        synaptic, sparse = isinstance(runner.group, brian2.Synapses), False
+        if synaptic and rows is None:
+            rows = count_rows(positions.values())
+            ends = (runner.group.variables[f"_synaptic_{end}"] for end in ("pre", "post"))
+            sparse = rows == 1 and not all(fit_affine(end.get_value(), 1) for end in ends)
+        rows = rows or 1
+
+        # Random wiring differs with the seed, in length and in pattern. The kernel must not.
+        def listed(values: Positions) -> Listed:
+            slot = self.add(values.astype(np.int32))
+            levels = None if synaptic else find_levels(values)
+            return Listed(slot, None if levels is None else self.add(levels, fixed=True))
+
+        indices = {path: fit_affine(each, rows) or listed(each) for path, each in positions.items()}
+        grid = Grid(count=self.add(np.int64(count))) if sparse else Grid(rows, count // rows)
+        return grid, indices
 
     def _function(self, name: str, function: Any, runner: Any) -> Function:
         if id(function) in _BUILT_IN:
@@ -176,10 +187,10 @@ class Translator:
             raise UnsupportedError(f"the function {name!r}", runner.name)
         if function not in self.slots:
             self.slots[function] = self.add(function.values.ravel(), function.name)
-            self.add(np.array([*function.values.shape, 1][:2], np.int64))
+            self.add(np.array([*function.values.shape, 1][:2], np.int64), fixed=True)
         values = self.slots[function]
         quanta = _find_K(runner.codeobj.owner.clock.dt_, function.dt)
-        return Table(values, values + 1, self.add([function.dt / quanta, 1 / quanta]))
+        return Table(values, values + 1, self.add([function.dt / quanta, 1 / quanta], fixed=True))
 
     def _binomial(self, function: Any) -> Binomial:
         sample = function.implementations["numpy"].get_code(None)
@@ -189,6 +200,11 @@ class Translator:
             values = [law["loc"], law["scale"]] if normal else binomial_table(law["n"], law["p"])
             self.slots[function] = self.add(values, function.name)
         return Binomial(self.slots[function], normal)
+
+
+def _is_base_unit(name: str, constant: Any) -> bool:
+    """Such as `second` and `volt`, by which the kernel need not multiply."""
+    return name in DEFAULT_UNITS and float(DEFAULT_UNITS[name]) == constant.value == 1
 
 
 def _follow(path: Path, elements: Positions) -> Positions:

@@ -125,9 +125,11 @@ class Value:
         return Value(self.emit, builder.zext(packed, TYPES["int"]))
 
     def lowest_bit(self) -> Value:
-        """The position of the lowest bit that is set."""
-        position = self.emit.call("llvm.cttz.i64", TYPES["int"], self.raw, TYPES["bool"](True))
-        return Value(self.emit, position)
+        """The position of the lowest bit that is set, or 64."""
+        return Value(self.emit, self.emit.builder.cttz(self.raw, TYPES["bool"](False)))
+
+    def bit_count(self) -> Value:
+        return Value(self.emit, self.emit.builder.ctpop(self.raw))
 
     def any(self) -> Value:
         return self.to("bool").lane_bits().differs(0)
@@ -215,8 +217,8 @@ class Emitter:
         return Value(self, self.call(f"llvm.{name}.{lanes}f64", raws[0].type, *raws))
 
     @contextmanager
-    def when(self, condition: Value) -> Iterator[None]:
-        with self.builder.if_then(condition.raw):
+    def when(self, condition: Value, likely: bool | None = None) -> Iterator[None]:
+        with self.builder.if_then(condition.raw, likely):
             yield
 
     @contextmanager

@@ -44,5 +44,6 @@ def agrees():
             assert ours.shape == theirs.shape, name
             scale = np.abs(theirs[np.isfinite(theirs)]).max(initial=0)
             np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-11 * scale, err_msg=name)
+        return network
 
     return check

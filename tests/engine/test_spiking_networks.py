@@ -19,6 +19,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fearsim import engine
+from fearsim.engine.program import Transmit
+from fearsim.engine.reader import Reading
 from fearsim.errors import InputError
 
 LEAKY = "dv/dt = (drive + g - v)/(2*ms) : 1 (unless refractory)\ndg/dt = -g/ms : 1\ndrive : 1"
@@ -113,6 +115,55 @@ def test_linked_variables_and_spikes_onto_synapses(agrees, rng):
     unconnected = Synapses(cells, other, on_pre="g += 1")
     unconnected.connect(False)
     agrees(cells, other, synapses, onto, unconnected)
+
+
+@pytest.mark.parametrize(
+    "wiring",
+    [{}, {"j": "i % N_post"}, {"j": "k for k in sample(N_post, size=3)"}, {"i": [2, 2], "j": 4}],
+    ids=["all to all", "one each", "three each", "one source"],
+)
+def test_regular_wiring_without_delays_needs_no_queue(agrees, wiring, rng):
+    cells = firing(90, rng)
+    synapses = Synapses(
+        cells[3:24],
+        cells[11:84],
+        "w : 1",
+        on_pre={"send": "g_post += w*drive_pre", "chain": "g_post = 0.9*g_post + 0.01*g_pre"},
+        on_post="w *= 0.9 + 0.01*v_pre",
+    )
+    synapses.connect(**wiring)
+    synapses.w = rng.normal(0, 0.1, len(synapses))
+    network = agrees(cells, synapses, SpikeMonitor(cells))
+    assert sum(isinstance(step, Transmit) for step in Reading(network, 0.0, {}).program.steps) >= 2
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 63, 64, 65, 200])
+def test_every_cell_can_fire_at_once_and_none_beyond_the_last(agrees, size):
+    cells = NeuronGroup(size, "dv/dt = 1/ms : 1", threshold="v > 0.25", reset="v = 0")
+    monitor = SpikeMonitor(cells)
+    agrees(cells, monitor, durations=[1 * ms])
+    assert monitor.num_spikes == 3 * size
+
+
+@pytest.mark.parametrize("between", ["nothing", "an update", "a neighbour"])
+def test_a_threshold_sees_all_that_comes_before_it(agrees, between, rng):
+    model = f"{LEAKY}\nnext : integer (constant)\nother : 1 (linked)"
+    threshold = "v + 0.1*other > 1" if between == "a neighbour" else "v > 1"
+    cells = NeuronGroup(70, model, threshold=threshold, reset="v = 0", refractory=0 * ms)
+    cells.drive, cells.next = rng.uniform(1, 4, 70), np.roll(np.arange(70), -9)
+    cells.other = linked_var(cells, "v", "next")
+    if between == "an update":
+        cells.run_regularly("v += 0.05", when="before_thresholds")
+    agrees(cells, SpikeMonitor(cells))
+
+
+@pytest.mark.parametrize("pool", [8, 20, 37])
+def test_pools_of_cells_read_one_value_each(agrees, pool, rng):
+    sources = NeuronGroup(5, "dx/dt = -x/(5*ms) : 1")
+    cells = firing(5 * pool - 3, rng, "dy/dt = x/ms : 1\nx : 1 (linked)")
+    sources.x = rng.random(5)
+    cells.x = linked_var(sources, "x", np.repeat([3, 0, 4, 1, 2], pool)[3:])
+    agrees(sources, cells)
 
 
 def test_queues_and_monitors_grow(agrees, rng):

@@ -7,9 +7,10 @@ from fearsim.circuits.amygdala import anatomy
 from fearsim.circuits.amygdala_spiking.cells import Pool
 from fearsim.circuits.wiring import Wiring
 
+USUAL_CELLS = 4000  # the pools below hold a few more
 _NUCLEUS = Pool(96, peak=50)
 _MAP = Pool(8, peak=100, background=0.5, efficacy=0.95)  # deafer to weak input, so sharply tuned
-# In a network of about 4,000 cells. Any other population is a map, or else a nucleus.
+# Any other population is a map, or else a nucleus.
 _POOLS = {
     "hippocampus": Pool(56, peak=40, lasting=0.95),
     "cem": Pool(160, peak=50),
@@ -34,9 +35,8 @@ def wiring(cells: int) -> Wiring:
     # Spikes that were recalled go on to recall, which the rate circuit's recall does not.
     c.edges["perirhinal", "perirhinal"]["efficacy"] = "recall_efficacy"
 
-    total = sum(node["size"] * node["pool"].cells for node in c.nodes.values())
     for node in c.nodes.values():
-        node["pool"] = replace(node["pool"], cells=-(-node["pool"].cells * cells // total))
+        node["pool"] = replace(node["pool"], cells=-(-node["pool"].cells * cells // USUAL_CELLS))
     return c
 
 

@@ -9,18 +9,20 @@ COUNTED = (WINDOW - SETTLING) * TICK  # seconds
 
 MEMBRANE_TAU = 0.050
 
-# The potential v is 1 at threshold, and a spike lowers it by 1.
+# The potential v counts from rest.
 EQUATIONS = f"""
-dv/dt = (rest - v)/({MEMBRANE_TAU}*second) + excitability*current*Hz : 1
+dv/dt = -v/({MEMBRANE_TAU}*second) + current*Hz : 1
 excitability : 1 (constant)
 background : 1 (constant)
-rest : 1
+theta : 1
 """
-# Windows are seconds or days apart, so each finds a pool's potentials evenly spread, anew.
+THRESHOLD, RESET = "v > theta", "v -= 1/excitability"
+# Windows are seconds or days apart, so each finds a pool's gaps to threshold evenly spread.
 FRESH_START = """
 turned = rank + noise*stride
-v = turned - floor(turned)
-rest = v + background*(1 - v)
+gap = (1 - turned + floor(turned))/excitability
+v = -background*gap
+theta = v + gap
 """
 
 
@@ -50,5 +52,5 @@ class Pool:
             charged = 1 - (1 - TICK / MEMBRANE_TAU) ** tick
             return self.efficacy * MEMBRANE_TAU * charged / (1 - self.background * charged)
 
-        seconds = fired_by(WINDOW - 1) - fired_by(SETTLING - 1) if self.tone else COUNTED
+        seconds = fired_by(WINDOW) - fired_by(SETTLING) if self.tone else COUNTED
         return self.cells * self.peak * seconds

@@ -91,11 +91,8 @@ class SpikingJob(Job):
 
     def _run_fast(self, batch: Batch) -> tuple[Tapped, list[Spikes]]:
         program = engines.program(self.plan, self.circuit.step)
-        if not self._keeps_spikes:
-            count = program.recordings["spikes"].rows
-            steps = tuple(step for step in program.steps if count not in step.written())
-            program = replace(program, steps=steps)
-        (outcome,) = run_subjects(program, in_ticks(batch), lambda _: {})
+        recording = {"spikes.record": self._keeps_spikes}
+        (outcome,) = run_subjects(program, in_ticks(batch), lambda _: recording)
         spikes = outcome.recorded["spikes.t"], outcome.recorded["spikes.i"]
         return [means[None] for means in outcome.taps], [spikes]
 

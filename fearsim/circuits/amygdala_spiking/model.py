@@ -51,7 +51,10 @@ class SpikingAmygdala(Amygdala):
     step = cells.WINDOW * cells.TICK
     planner, job = SpikingPlan, SpikingJob
 
-    size = Size(("4000",), f"least number of cells, from {FEWEST_CELLS:,} to {MOST_CELLS:,}")
+    size = Size(
+        (str(anatomy.USUAL_CELLS),),
+        f"least number of cells, from {FEWEST_CELLS:,} to {MOST_CELLS:,}",
+    )
     interneuron_gain = Parameter(0.5, 0, 5, "weight from a sensory layer to its interneurons")
     veto_efficacy = Parameter(1, 0, 2, "effect of hippocampal spikes on IL")
     recall_efficacy = Parameter(0.2, 0, 2, "effect of perirhinal spikes on perirhinal cortex")

@@ -36,11 +36,10 @@ class SpikingNetwork(CircuitNetwork):
         self._first_pools = dict(zip(plan.wiring, np.cumsum(units) - units, strict=True))
         model = "\n".join(f"{name} : 1" for name in POOLED)
         self._pools = brian2.NeuronGroup(sum(units), model, clock=self._ticks, name="pools")
-        counted = f"int(t_in_timesteps % {cells.WINDOW} >= {cells.SETTLING})"
-        count = f"spikes = {counted}*(spikes + volley)\nvolley = 0"
-        self._pools.run_regularly(count, name="pools_count")
+        self._pools.run_regularly("volley = 0", name="pools_tick")
         super().__init__(plan, batch, step, constants)
         self._namespace["window"] = self._clock.dt
+        self._pools.run_regularly("spikes = 0", clock=self._clock, name="pools_window")
         for name in set(plan.parameters) - constants.keys():
             setattr(self._groups[SUBJECT], name, batch.own.get(f"{SUBJECT}.{name}", 1))
         self._add_cells()
@@ -68,8 +67,8 @@ class SpikingNetwork(CircuitNetwork):
             len(values["rank"]),
             model,
             method="euler",
-            threshold="v > 1",
-            reset="v -= 1",
+            threshold=cells.THRESHOLD,
+            reset=cells.RESET,
             clock=self._ticks,
             order=len(self._plan.operations),
             namespace={},
@@ -82,9 +81,9 @@ class SpikingNetwork(CircuitNetwork):
             cells.FRESH_START, clock=self._clock, when="groups", order=0, name="cells_start"
         )
 
-        axons = brian2.Synapses(
-            group, pools, on_pre="volley_post += 1", clock=self._ticks, name="axons"
-        )
+        counted = f"int(t_in_timesteps % {cells.WINDOW} >= {cells.SETTLING})"
+        arrival = f"volley_post += 1\nspikes_post += {counted}"
+        axons = brian2.Synapses(group, pools, on_pre=arrival, clock=self._ticks, name="axons")
         axons.connect(i=np.arange(len(group)), j=values["pool_index"])
         axons.pre.when, axons.pre.order = "thresholds", group.order + 1
         self.network.add(pools, group, axons, brian2.SpikeMonitor(group, name="spikes"))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 # What a unit shares with its cells: their current, and their spikes in this tick and this window.
 POOLED = ("current", "volley", "spikes")
+_PASSING = "_now"  # ends the name of a value that is not kept beyond its statements
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class SpikingPlan(Plan):
         """They act on currents, so they are written in before the step is divided."""
         super()._add_manipulations()
         opening = [each for each in self.operations if self._is_slow_synapse(each)]
-        fast = [each for population in self.wiring for each in self._firing(population)]
+        firing = [each for population in self.wiring for each in self._firing(population)]
         closing = [self._counting(each) for each in self.operations if each not in opening]
         read = {name for each in closing for names, _ in self._accesses(each) for name in names}
         closing = [
@@ -54,17 +55,19 @@ class SpikingPlan(Plan):
             for each in closing
             if each.code and (each.kind != "sum" or (ends(each.place)[1], each.into) in read)
         ]
-        self.operations = [*opening, *fast, *closing]
+        self.operations = [*opening, *sorted(firing, key=lambda x: isinstance(x, Fast)), *closing]
 
     def _check_names(self) -> None:
         for population in self.wiring:
             self.variables[population].update(POOLED, ["sent"])
         super()._check_names()
+        for names in self.variables.values():
+            names -= {name for name in names if name.endswith(_PASSING)}
 
     def _is_slow_synapse(self, operation: Operation) -> bool:
         return operation.kind == "sum" and "slow" in self.wiring.attributes(operation.place)
 
-    def _firing(self, population: str) -> Iterator[Fast]:
+    def _firing(self, population: str) -> Iterator[Operation]:
         """What the rate would be, were the step to end now. It changes no slow variable."""
         statements = self._leading_to_rate(population)
         needed = set().union(*(_read_by(each) for each in statements))
@@ -80,14 +83,14 @@ class SpikingPlan(Plan):
         for statement in statements:
             name, value = _assignment(statement)
             value = re.sub(r"\w+", lambda word: now.get(word[0], word[0]), value)
-            now[name] = f"{name}_now"
+            now[name] = name + _PASSING
             lines.append(f"{now[name]} = {value}")
         pool = self.pool(population)
         tone = f" + {self._kept(population)}*{pool.tone}" if pool.tone else ""
-        lines.append(f"current = {pool.efficacy * pool.peak}*(rate_now{tone})")
+        lines.append(f"current = {pool.efficacy * pool.peak}*(rate{_PASSING}{tone})")
         sources = [self.pool(ends(each.place)[0]) for each in inputs]
         lines += [f"{x.into}_input *= {y.lasting}" for x, y in zip(inputs, sources, strict=True)]
-        yield Fast("update", population, "\n".join(lines))
+        yield from _by_pace(population, lines, {f"{each.into}_input" for each in inputs})
         for each, source in zip(inputs, sources, strict=True):
             # Steady firing at a source's peak builds an input of 1, times the weight.
             efficacy = self.wiring.attributes(each.place).get("efficacy", 1)
@@ -125,6 +128,26 @@ class SpikingPlan(Plan):
 
     def _kept(self, population: str) -> str:
         return knobs(population)[0] if population in self.manipulated else "1"
+
+
+def _by_pace(population: str, lines: list[str], inputs: set[str]) -> Iterator[Operation]:
+    """Functions that no spike bears on are worked out once, as the window opens."""
+    if not inputs:
+        yield Operation("update", population, "\n".join(lines))
+        return
+    changing = inputs | {line.split()[0] for line in lines}
+    held: dict[str, str] = {}
+
+    class Holder(ast.NodeTransformer):
+        def visit_Call(self, call: ast.Call) -> ast.AST:
+            if changing.intersection(re.findall(r"\w+", text := ast.unparse(call))):
+                return self.generic_visit(call)
+            return ast.Name(held.setdefault(text, f"held{len(held)}"))
+
+    each_tick = ast.unparse(Holder().visit(ast.parse("\n".join(lines))))
+    if held:
+        yield Operation("update", population, "\n".join(f"{x} = {y}" for y, x in held.items()))
+    yield Fast("update", population, each_tick)
 
 
 def _assignment(statement: ast.stmt) -> tuple[str, str]:

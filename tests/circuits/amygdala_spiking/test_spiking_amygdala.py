@@ -61,8 +61,7 @@ def test_a_recorded_rate_is_a_count_of_spikes(recorded):
     members, trial = spikes.populations["cem"], spikes.trials.iloc[7]
     ticks = np.rint(spikes.times[np.isin(spikes.cells, members)] / cells.TICK).astype(int)
     start, stop = np.rint(trial[["cue_start", "cue_stop"]].to_numpy(float) / cells.TICK)
-    # A spike is counted on the tick after its own.
-    counted = (ticks >= start) & (ticks < stop) & ((ticks + 1) % cells.WINDOW >= cells.SETTLING)
+    counted = (ticks >= start) & (ticks < stop) & (ticks % cells.WINDOW >= cells.SETTLING)
     hertz = counted.sum() / len(members) / (cells.COUNTED * (stop - start) / cells.WINDOW)
     assert hertz > 20
     assert traces["cem"].to_numpy().ravel()[7] == pytest.approx(hertz / 50)
