@@ -1,4 +1,4 @@
-"""One run of the spiking circuit. The fast engine takes a subject at a time."""
+"""One run of the spiking circuit, whose steps are windows of many ticks."""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -28,6 +28,7 @@ Spikes = tuple[NDArray[Any], NDArray[Any]]  # times and cells
 
 _USUAL_RATE = 6  # Hz, over all cells and all of a protocol
 _STOCK_BATCH = 64  # subjects
+_CELL_STEPS_PER_BATCH = 10**7  # about half a second
 
 
 class SpikingJob(Job):
@@ -92,9 +93,9 @@ class SpikingJob(Job):
     def _run_fast(self, batch: Batch) -> tuple[Tapped, list[Spikes]]:
         program = engines.program(self.plan, self.circuit.step)
         recording = {"spikes.record": self._keeps_spikes}
-        (outcome,) = run_subjects(program, in_ticks(batch), lambda _: recording)
-        spikes = outcome.recorded["spikes.t"], outcome.recorded["spikes.i"]
-        return [means[None] for means in outcome.taps], [spikes]
+        outcomes = list(run_subjects(program, in_ticks(batch), lambda _: recording))
+        spikes = [(each.recorded["spikes.t"], each.recorded["spikes.i"]) for each in outcomes]
+        return [*map(np.stack, zip(*(each.taps for each in outcomes), strict=True))], spikes
 
     def _run_stock(self, batch: Batch) -> tuple[Tapped, list[Spikes]]:
         spikes: list[Spikes] = []
@@ -118,13 +119,15 @@ class SpikingJob(Job):
 
     def _batch_size(self, stock: bool) -> int:
         super()._batch_size(stock)
+        size = sum(self._populations().values())
         if self._keeps_spikes:
-            seconds = len(self.schedule) * self._longest() * self.circuit.step
-            spikes = seconds * sum(self._populations().values()) * _USUAL_RATE
+            spikes = len(self.schedule) * self._longest() * self.circuit.step * size * _USUAL_RATE
             require_memory(
                 spikes * BYTES_PER_SPIKE, f"The spikes of {len(self.schedule):,} subjects"
             )
-        return _STOCK_BATCH if stock else 1
+        share = -(-len(self.schedule) // self.options.threads)
+        fast = max(1, min(share, _CELL_STEPS_PER_BATCH // (self._longest() * size)))
+        return _STOCK_BATCH if stock else fast
 
     def _populations(self) -> dict[str, int]:
         nodes = self.plan.wiring.nodes

@@ -76,6 +76,18 @@ class SpikingAmygdala(Amygdala):
     ba_inhibition = _scaled("ba_inhibition", 1.5)
     safety_learning = _scaled("safety_learning", 1.6)
     il_gain = _scaled("il_gain", 1.25)
+    mgm_width = _scaled("mgm_width", 1)
+    cortex_width = _scaled("cortex_width", 1)
+    recall = _scaled("recall", 1)
+    least_attention = _scaled("least_attention", 1)
+    familiarity_tau = _scaled("familiarity_tau", 1)
+    pfc_gain = _scaled("pfc_gain", 1)
+    pfc_threshold = _scaled("pfc_threshold", 1)
+    perirhinal_share = _scaled("perirhinal_share", 1)
+    pfc_share = _scaled("pfc_share", 1)
+    second_order = _scaled("second_order", 1)
+    release = _scaled("release", 1)
+    unlearning = _scaled("unlearning", 1)
 
     def wiring(self) -> Wiring:
         return anatomy.wiring(int(self.settings["size"]))
