@@ -30,6 +30,8 @@ def run(
         or not 0 <= float(duration) < np.inf
     ):
         raise InputError(f"The duration must be a time of zero or more, like 2*second: {duration}.")
+    if isinstance(network, brian2.MagicNetwork) or not isinstance(network, brian2.Network):
+        raise InputError("Give a Network. For the objects in scope, that is Network(collect()).")
     if namespace is None:
         namespace = get_local_namespace(level=1)
     reading = Reading(network, float(duration), namespace)
