@@ -69,7 +69,9 @@ def load_kernel(loop: Callable[..., Any], layout: Layout, arguments: Sequence[An
     tools = (
         sys.version_info[:2],
         llvmlite.__version__,
-        source_digest("learning/runtime/compiler.py", "native.py"),
+        source_digest(
+            "learning/runtime/compiler.py", "learning/runtime/subject_type.py", "native.py"
+        ),
     )
     key = repr((sources.digest, [_kind(argument) for argument in arguments], processor, tools))
     with _lock:
