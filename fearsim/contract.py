@@ -56,6 +56,12 @@ class Output:
     columns: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
 
+def declarations(model: type, *kinds: type) -> dict[str, Any]:
+    """A class's attributes of these kinds, its ancestors' first."""
+    inherited = {key: item for base in reversed(model.__mro__) for key, item in vars(base).items()}
+    return {key: item for key, item in inherited.items() if isinstance(item, kinds)}
+
+
 class Model(ABC):
     """An immutable model. Subclasses declare each `Parameter` and `Choice` as a class attribute.
 
@@ -75,12 +81,7 @@ class Model(ABC):
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = cls.__name__
-        inherited = {
-            key: item for base in reversed(cls.__mro__) for key, item in vars(base).items()
-        }
-        cls.declared = {
-            key: item for key, item in inherited.items() if isinstance(item, Parameter | Choice)
-        }
+        cls.declared = declarations(cls, Parameter, Choice)
 
     def __init__(self, **settings: Any) -> None:
         values: dict[str, Any] = {key: item.default for key, item in self.declared.items()}
@@ -125,10 +126,7 @@ class Model(ABC):
         raise AttributeError(f"A model cannot be changed. Use model.replace({key}=...).")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Model) and (type(self), self.settings) == (
-            type(other),
-            other.settings,
-        )
+        return type(other) is type(self) and other.settings == self.settings
 
     def __hash__(self) -> int:
         return hash((type(self), *self.settings.items()))

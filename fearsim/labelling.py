@@ -23,44 +23,46 @@ def by_columns(cohort: Cohort) -> dict[str, str]:
 
 def trial_table(cohort: Cohort, outputs: Mapping[str, Output]) -> pd.DataFrame:
     """A row for each model, subject and trial. Text is categorical."""
-    schedule = cohort.schedule
-    rows, trials = np.nonzero(schedule.valid)
-    kinds = schedule.order[schedule.valid]
+    schedule, valid = cohort.schedule, cohort.schedule.valid
+    rows, kinds = np.arange(len(valid)).repeat(valid.sum(axis=1)), schedule.order[valid]
+
+    def each_model(values: NDArray[Any]) -> NDArray[Any]:
+        return values if len(outputs) == 1 else np.tile(values, len(outputs))
 
     def column(values: NDArray[Any], picks: NDArray[Any], names: Any = None) -> Any:
         if names is None and values.dtype.kind not in "biuf":
-            values, names = pd.factorize(values.ravel())
-            names = list(map(str, names))
+            codes, levels = pd.factorize(values.ravel())
+            values, names = codes.reshape(values.shape), list(map(str, levels))
         if names is None:
             wide = {"b": bool, "f": np.float64}.get(values.dtype.kind, np.int64)
-            return np.tile(values.ravel()[picks].astype(wide, copy=False), len(outputs))
-        codes = values.ravel()[picks].astype(np.min_scalar_type(-len(names) - 1))
-        return pd.Categorical.from_codes(
-            np.tile(codes, len(outputs)), pd.Index(list(names)), validate=False
-        )
+            return each_model(values[picks].astype(wide, copy=False))
+        codes = each_model(values.astype(np.min_scalar_type(-len(names) - 1))[picks])
+        return pd.Categorical.from_codes(codes, pd.Index(list(names)), validate=False)
 
-    cells = np.flatnonzero(schedule.valid)
+    def measured(grids: list[Any]) -> NDArray[np.float64]:
+        values = np.empty((len(grids), len(rows)))
+        for own, grid in zip(values, grids, strict=True):
+            own[:] = np.nan if grid is None else grid[valid]
+        return values.ravel()
+
     models = np.arange(len(outputs), dtype=np.int16).repeat(len(rows))
     columns = {
         "model": pd.Categorical.from_codes(models, pd.Index(list(outputs))),
         "group": column(cohort.group.codes, rows, cohort.group.names),
         "subject": column(cohort.subject, rows),
-        "session": column(cohort.session, cells),
-        "phase": column(cohort.phase.codes, cells, cohort.phase.names),
-        "trial": np.tile(trials + 1, len(outputs)),
-        "onset": column(cohort.onset, cells),
+        "session": column(cohort.session, valid),
+        "phase": column(cohort.phase.codes, valid, cohort.phase.names),
+        "trial": column(np.broadcast_to(np.arange(valid.shape[1]) + 1, valid.shape), valid),
+        "onset": column(cohort.onset, valid),
         "context": column(schedule.table["context"], kinds, cohort.context_names),
-        "cue": column(cohort.cue.codes, cells, cohort.cue.names),
+        "cue": column(cohort.cue.codes, valid, cohort.cue.names),
         "us": column(schedule.table["us"], kinds),
         "probe": column(schedule.table["probe"], kinds),
+        "baseline": measured([each.baseline for each in outputs.values()]),
+        "response": measured([each.response for each in outputs.values()]),
     }
-    for name in ("baseline", "response"):
-        parts = [getattr(output, name)[schedule.valid] for output in outputs.values()]
-        columns[name] = np.concatenate(parts, dtype=np.float64)
     for name in dict.fromkeys(name for output in outputs.values() for name in output.columns):
-        absent = np.broadcast_to(np.nan, schedule.order.shape)
-        parts = [each.columns.get(name, absent)[schedule.valid] for each in outputs.values()]
-        columns[name] = np.concatenate(parts, dtype=np.float64)
+        columns[name] = measured([each.columns.get(name) for each in outputs.values()])
     for name, heading in by_columns(cohort).items():
         if heading not in columns:
             columns[heading] = column(cohort.by[name], rows)

@@ -4,6 +4,7 @@ import inspect
 import platform
 import sys
 from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -12,11 +13,12 @@ from fearsim.catalogue import built_in
 from fearsim.contract import Model
 
 _PACKAGES = ("fearsim", "numpy", "scipy", "brian2", "numba", "llvmlite")
+_version = cache(version)  # reading a package's metadata takes longer than a small run
 
 
 def describe(models: Mapping[str, Model], subjects: int, seed: int, engine: str) -> dict[str, Any]:
     """The models and their settings, and the versions of the packages that computed with them."""
-    versions = {name: version(name) for name in _PACKAGES if name in sys.modules}
+    versions = {name: _version(name) for name in _PACKAGES if name in sys.modules}
     return {
         "models": {label: _model(model) for label, model in models.items()},
         "subjects": subjects,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 import xarray as xr
 
@@ -31,8 +32,13 @@ class Results(Reportable):
     def summary(self) -> pd.DataFrame:
         """Each model's mean response on each group, phase and cue's first and last trial."""
         keys = ["group", "phase", "cue", "model"]
-        subject = dict.fromkeys([*keys, "subject", *self.run["by"]])
-        ends = self.trials.groupby(list(subject), observed=True, sort=False)["response"]
+        subject = list(dict.fromkeys([*keys, "subject", *self.run["by"]]))
+        # A trial between two of its own kind is neither first nor last, and grouping is slow.
+        columns = (self.trials[key].array for key in subject)
+        same = np.logical_and.reduce([each[1:] == each[:-1] for each in columns])
+        inner = np.append(False, same) & np.append(same, False)
+        outer = self.trials.loc[~inner, [*subject, "response"]]
+        ends = outer.groupby(subject, observed=True, sort=False)["response"]
         return ends.agg(["first", "last"]).groupby(keys, observed=True, sort=False).mean()
 
     def tables(self) -> Mapping[str, pd.DataFrame]:

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from fearsim.contract import Model, Output, ParameterValues, RunOptions
+from fearsim.contract import Model, Output, ParameterValues, RunOptions, declarations
 from fearsim.errors import NotApplicableError
 from fearsim.learning.declarations import State, Trial
 from fearsim.randomness import Streams
@@ -31,8 +31,7 @@ class Agent(Model):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         cls.declared = {_public(key): item for key, item in cls.declared.items()}
-        inherited = {key: item for base in cls.__mro__[::-1] for key, item in vars(base).items()}
-        cls.states = {key: item for key, item in inherited.items() if isinstance(item, State)}
+        cls.states = declarations(cls, State)
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**{_public(key): value for key, value in settings.items()})

@@ -9,11 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-import polars as pl
 
 # A spreadsheet would run such text as a formula, unless it is just a signed number.
 _NEEDS_QUOTE = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|['\t\r])")
-_TYPES = {"b": pl.Boolean, "i": pl.Int64, "u": pl.UInt64, "f": pl.Float64, "O": pl.String}
 
 
 def as_text(text: str) -> str:
@@ -23,6 +21,8 @@ def as_text(text: str) -> str:
 
 def write(table: pd.DataFrame, path: Path) -> dict[str, Any]:
     """Write a table, and return its layout for `read`: its rows and its columns' types."""
+    import polars as pl
+
     types: dict[str, Any] = {}
     columns, blank = {}, []
     for name, column in table.items():
@@ -48,10 +48,13 @@ def write(table: pd.DataFrame, path: Path) -> dict[str, Any]:
 
 def read(path: Path, layout: dict[str, Any]) -> pd.DataFrame:
     """The table that `write` wrote. A file that no longer fits its layout is a ValueError."""
+    import polars as pl
+
+    types = {"b": pl.Boolean, "i": pl.Int64, "u": pl.UInt64, "f": pl.Float64, "O": pl.String}
     schema = {
         as_text(name): pl.Enum(list(map(as_text, kind)))
         if isinstance(kind, list)
-        else _TYPES[pd.api.types.pandas_dtype(kind).kind]
+        else types[pd.api.types.pandas_dtype(kind).kind]
         for name, kind in layout["types"].items()
     }
     try:
@@ -76,5 +79,5 @@ def read(path: Path, layout: dict[str, Any]) -> pd.DataFrame:
             text = values.fill_null("") if name in layout.get("blank", ()) else values
             columns[name] = pd.Series(text.str.strip_prefix("'").to_list(), dtype=kind)
         else:
-            columns[name] = pd.Series(values.to_numpy(writable=True), dtype=kind)
+            columns[name] = pd.Series(values.to_numpy(writable=True), dtype=kind, copy=False)
     return pd.DataFrame(columns, copy=False)

@@ -7,11 +7,12 @@ then each cue's being off and its being on.
 import math
 from typing import Any
 
+from fearsim.tasks.times import DAY
+
 SAFE, THREAT = 0, 1
 PRIOR_COUNTS = 2.0  # the weight of a prior, in trials
 CONTEXT_PRIOR_COUNTS = 16.0  # heavier, so that contexts are learned more slowly than cues
 USUAL_THREAT = 0.05
-DAY = 86400.0
 
 
 def count_features(contexts: int, cues: int) -> int:

@@ -4,17 +4,15 @@ In compiled code an item of `Lanes` is a number for each subject. Arithmetic, `m
 `math.sqrt`, `log` and `exp` act on each; a comparison gives ones and zeros; `any` looks at all.
 """
 
-import hashlib
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fearsim.cache import source_digest
 from fearsim.workers import in_blocks
 
 WIDTH = 16
@@ -132,17 +130,13 @@ def _load(function: Callable[..., None], arguments: tuple[Any, ...]) -> Any:
     # A layout's choices are part of the cache's key, which knows nothing of vectors or of tuples.
     kinds = [(each.dtype, each.ndim) for each in map(np.asarray, _flatten(arguments))]
     fields = [getattr(each, "_fields", ()) for each in arguments]
-    choices = {"vectors": _vectors_digest(), "arguments": repr((kinds, fields))}
+    vectors = source_digest("learning/active_inference/vectors.py")
+    choices = {"vectors": vectors, "arguments": repr((kinds, fields))}
     return load_kernel(function, Layout(_NoAgent, (), {}, choices), arguments)  # type: ignore[arg-type]
 
 
 class _NoAgent:
     name = "active-inference"
-
-
-@cache
-def _vectors_digest() -> str:
-    return hashlib.sha256(Path(__file__).with_name("vectors.py").read_bytes()).hexdigest()
 
 
 def _flatten(arguments: Iterable[Any]) -> Iterator[Any]:

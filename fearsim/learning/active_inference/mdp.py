@@ -188,9 +188,8 @@ def _like(values: Any, name: str, per: str, shapes: list[tuple[int, ...]]) -> tu
     given = arrays(values, name, per, len(shapes))
     axes = "state" if per == "factor" else "outcome, each factor's state"
     for n, (each, shape) in enumerate(zip(given, shapes, strict=True)):
-        require_shape(
-            each, f"{name}[{n}]", axes, shape, (*shape, 1)
-        )  # MATLAB's vectors are columns
+        # MATLAB's vectors are columns.
+        require_shape(each, f"{name}[{n}]", axes, shape, (*shape, 1))
     return tuple(each.reshape(shape) for each, shape in zip(given, shapes, strict=True))
 
 

@@ -16,6 +16,7 @@ from fearsim.learning.active_inference.counts import (
 )
 from fearsim.learning.active_inference.lanes import WIDTH, Floats, call, distinct, in_batches
 from fearsim.learning.active_inference.scheme import SWEEPS, Minds, Scratch, Structure, advance
+from fearsim.tasks.clock import trial_lengths
 from fearsim.tasks.schedule import Schedule
 
 TRACES = {
@@ -148,8 +149,7 @@ def run(
     cues = np.zeros((len(schedule.stimuli) + 1, len(schedule.cues)), np.int64)
     for row, stimulus in zip(cues, schedule.stimuli, strict=False):
         row[[cue for element in stimulus for cue in element]] = 1
-    elements = np.array([max(len(each), 1) for each in schedule.stimuli])[table["stimulus"]]
-    lengths = table["before"] + elements * table["duration"] + table["trace"] + table["after"]
+    lengths = table["before"] + trial_lengths(schedule) + table["after"]
     subjects, trials = schedule.order.shape
     traced = bool(set(wanted) - {"threat"})
     kept = {

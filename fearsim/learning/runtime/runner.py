@@ -54,32 +54,26 @@ class Runner(Rerunner):
         subjects: ArrayLike | None = None,
         *,
         previous: ArrayLike | None = None,
-        threads: int = 1,
     ) -> Floats:
         """Responses, as (rows, trials). They are NaN past the last trial, or if a rule blew up.
 
         With `previous`, each step starts from the subject's own rating on that trial.
         """
         adopted = self._ratings(previous, "adopt", "predict from the previous rating")
-        values = self._run(parameters, subjects, threads, adopted=adopted)
+        values = self._run(parameters, subjects, adopted=adopted)
         return np.clip(values, 0, 1, out=values)
 
     def likelihoods(
-        self,
-        parameters: ArrayLike,
-        ratings: ArrayLike,
-        subjects: ArrayLike | None = None,
-        *,
-        threads: int = 1,
+        self, parameters: ArrayLike, ratings: ArrayLike, subjects: ArrayLike | None = None
     ) -> Floats:
         """The agent's own density of each rating, as (rows, trials). NaN where there is none."""
         rated = self._ratings(ratings, "likelihood", "score ratings with a likelihood of its own")
-        return self._run(parameters, subjects, threads, rated=rated)
+        return self._run(parameters, subjects, rated=rated)
 
     def outputs(self, parameters: ArrayLike, subjects: ArrayLike | None = None) -> Output:
         baseline = np.zeros((len(np.asarray(parameters)), self._schedule.order.shape[1]))
         wanted = baseline, _NOTHING_WATCHED, np.empty((0, 0, 0))
-        values = self._run(parameters, subjects, 1, outputs=wanted)
+        values = self._run(parameters, subjects, outputs=wanted)
         return Output(np.clip(values, 0, 1, out=values), np.clip(baseline, 0, 1, out=baseline))
 
     def simulate(
@@ -120,7 +114,7 @@ class Runner(Rerunner):
         self,
         parameters: ArrayLike,
         subjects: ArrayLike | None,
-        threads: int,
+        threads: int = 1,
         progress: Callable[[int], object] = int,
         outputs: tuple[Floats, Integers, Floats] | None = None,
         *,
