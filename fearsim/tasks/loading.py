@@ -54,7 +54,7 @@ def protocol(
 
         found = with_options(found, task_options)
     if not isinstance(found, Protocol):
-        from fearsim.tasks.replay import replay
+        from fearsim.tasks.tables.replay import replay
 
         return replay(found, columns=columns, codes=codes, by=by, where=where)
     options = {"columns": columns, "codes": codes, "by": by, "where": where}

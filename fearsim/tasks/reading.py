@@ -11,17 +11,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks import exports, loading
+from fearsim.tasks import loading
 from fearsim.tasks.dataset import Dataset
-from fearsim.tasks.events import pairs
-from fearsim.tasks.matching import Matched, matched
-from fearsim.tasks.observing import CHOICE_COLUMNS, MEASURES, observed
-from fearsim.tasks.periods import terms
-from fearsim.tasks.replay import COLUMNS, sequences
-from fearsim.tasks.table_files import opened
-from fearsim.tasks.table_options import TableOptions
-from fearsim.tasks.tables import Table, folded, joined
-from fearsim.tasks.wide import lengthened, named_in
+from fearsim.tasks.tables import exports
+from fearsim.tasks.tables.events import pairs
+from fearsim.tasks.tables.files import opened
+from fearsim.tasks.tables.matching import Matched, matched
+from fearsim.tasks.tables.observing import CHOICE_COLUMNS, MEASURES, observed
+from fearsim.tasks.tables.options import TableOptions
+from fearsim.tasks.tables.periods import terms
+from fearsim.tasks.tables.replay import COLUMNS, sequences
+from fearsim.tasks.tables.table import Table, folded, joined
+from fearsim.tasks.tables.wide import lengthened, named_in
 
 Source = str | os.PathLike[str] | pd.DataFrame
 Pairs = Mapping[Any, str] | str | None

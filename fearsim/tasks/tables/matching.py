@@ -15,12 +15,12 @@ from fearsim.tasks.cohort import Cohort, Labels, Protocol
 from fearsim.tasks.design import stimulus_label
 from fearsim.tasks.designed import DesignedProtocol
 from fearsim.tasks.notation import ONLY_GROUP
-from fearsim.tasks.periods import Span, Terms, gathered, terms
-from fearsim.tasks.replay import ReplayedProtocol, label_values, ordered_levels, row_events
-from fearsim.tasks.sequence import REPEATED
-from fearsim.tasks.stages import Stage, protocol_groups, stages
-from fearsim.tasks.table_options import TableOptions
-from fearsim.tasks.tables import Table, folded
+from fearsim.tasks.tables.options import TableOptions
+from fearsim.tasks.tables.periods import Span, Terms, gathered, terms
+from fearsim.tasks.tables.replay import ReplayedProtocol, label_values, ordered_levels, row_events
+from fearsim.tasks.tables.sequence import REPEATED
+from fearsim.tasks.tables.stages import Stage, protocol_groups, stages
+from fearsim.tasks.tables.table import Table, folded
 
 _DRAWS = 16  # enough subjects to show whether a protocol's order is random
 _OVERRUN = 1.0  # seconds by which a time bin may outlast its phase

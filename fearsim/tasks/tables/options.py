@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.events import pairs
-from fearsim.tasks.tables import Table
-from fearsim.tasks.where import matching
+from fearsim.tasks.tables.events import pairs
+from fearsim.tasks.tables.table import Table
+from fearsim.tasks.tables.where import matching
 
 _BIDS_CUE = "trial_type"
 _ONLY_IF_NAMED = ("baseline", "after", "block")  # columns with these names often mean other things

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from fearsim.errors import InputError
 from fearsim.tasks.dataset import Choices, Dataset, Observations
-from fearsim.tasks.matching import Matched
-from fearsim.tasks.periods import Terms, gathered
-from fearsim.tasks.replay import ordered_levels
-from fearsim.tasks.scales import SCALES, evident_scale, named_scale, rescaled
-from fearsim.tasks.tables import MISSING, Table
+from fearsim.tasks.tables.matching import Matched
+from fearsim.tasks.tables.periods import Terms, gathered
+from fearsim.tasks.tables.replay import ordered_levels
+from fearsim.tasks.tables.scales import SCALES, evident_scale, named_scale, rescaled
+from fearsim.tasks.tables.table import MISSING, Table
 
 MEASURES = ("response", "baseline", "after")  # during the cue, before it, and after its outcome
 CHOICE_COLUMNS = ("choice", "reward", "punish")

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fearsim.tasks.tables import Table
+from fearsim.tasks.tables.table import Table
 from fearsim.tasks.times import DAY, Timing
 
 _USUAL = Timing()

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.replay import ordered_levels
-from fearsim.tasks.tables import Table, folded
-from fearsim.tasks.wide import named_in
+from fearsim.tasks.tables.replay import ordered_levels
+from fearsim.tasks.tables.table import Table, folded
+from fearsim.tasks.tables.wide import named_in
 
 
 class Stage(NamedTuple):

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 import pandas as pd
 
 from fearsim.errors import InputError
-from fearsim.tasks.tables import Table, folded
+from fearsim.tasks.tables.table import Table, folded
 
 Rows = dict[int, list[str]]  # the rows that are not empty, by their number in the file
 TOP_LINES = 100  # where the delimiter and a header of several rows are looked for

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fearsim.tasks.tables import Table, folded
+from fearsim.tasks.tables.table import Table, folded
 
 VIDEOFREEZE = {
     "subject": "Animal",

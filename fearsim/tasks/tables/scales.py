@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
 from fearsim.tasks.dataset import Kind
-from fearsim.tasks.tables import Table
+from fearsim.tasks.tables.table import Table
 
 
 class Scale(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.headers import NUMBERED
-from fearsim.tasks.table_options import TableOptions
-from fearsim.tasks.tables import Table, folded
+from fearsim.tasks.tables.headers import NUMBERED
+from fearsim.tasks.tables.options import TableOptions
+from fearsim.tasks.tables.table import Table, folded
 
 ACROSS = ("phase", "session", "cue", "subject")
 _COUNTED = {"day": "session", "session": "session", "bin": "bin", "min": "bin", "minute": "bin"}

@@ -11,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.headers import TOP_LINES, Rows, below_header
 from fearsim.tasks.limits import MOST_FILE_BYTES, at_most
 from fearsim.tasks.loading import SHEET
-from fearsim.tasks.tables import Table, folded
+from fearsim.tasks.tables.headers import TOP_LINES, Rows, below_header
+from fearsim.tasks.tables.table import Table, folded
 
 _SPREADSHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _SPSS = (".sav", ".zsav")

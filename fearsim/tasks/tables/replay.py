@@ -17,13 +17,13 @@ from fearsim.tasks.clock import onsets
 from fearsim.tasks.cohort import Cohort, Labels, Protocol
 from fearsim.tasks.design import stimulus_label
 from fearsim.tasks.designed import Numbering, numbered_stimulus
-from fearsim.tasks.events import Event, coded_event, named_events
 from fearsim.tasks.notation import FIRST_CONTEXT, ONLY_GROUP
 from fearsim.tasks.schedule import TRIAL, Schedule, Stimulus
-from fearsim.tasks.sequence import in_order, timed
-from fearsim.tasks.table_files import opened
-from fearsim.tasks.table_options import TableOptions
-from fearsim.tasks.tables import Table
+from fearsim.tasks.tables.events import Event, coded_event, named_events
+from fearsim.tasks.tables.files import opened
+from fearsim.tasks.tables.options import TableOptions
+from fearsim.tasks.tables.sequence import in_order, timed
+from fearsim.tasks.tables.table import Table
 from fearsim.tasks.times import Timing
 from fearsim.tasks.tones import with_default_tones
 

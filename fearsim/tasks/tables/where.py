@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fearsim.errors import InputError, unknown
 from fearsim.tasks.limits import MOST_DESIGN_CHARACTERS, MOST_NESTING, at_most
 from fearsim.tasks.notation import with_caret
-from fearsim.tasks.tables import Table
+from fearsim.tasks.tables.table import Table
 
 GRAMMAR = r"""
 ?any: all (("or"i | "|") all)*

@@ -1,0 +1,1 @@
+"""Users' tables: from a file to cells, and from cells to trials and observations."""
