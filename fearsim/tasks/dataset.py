@@ -16,13 +16,6 @@ from fearsim.tasks.cohort import Cohort
 Kind = Literal["proportion", "amplitude", "choice"]
 
 
-def _spans(starts: NDArray[Any], picked: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The positions within the picked spans, in order, and where each span starts among them."""
-    sizes = starts[picked + 1] - starts[picked]
-    offsets = np.append(0, sizes.cumsum())
-    return np.arange(offsets[-1]) + (starts[picked] - offsets[:-1]).repeat(sizes), offsets
-
-
 @dataclass(frozen=True, eq=False)
 class Observations:
     """Values to score, sorted by series. Each is a weighted mean of terms, which are trials.
@@ -61,7 +54,9 @@ class Observations:
     def __getitem__(self, picked: slice | NDArray[Any]) -> Self:
         """Some of the observations: those that are not held out, say."""
         picked = np.arange(len(self))[picked]
-        terms, starts = _spans(self.starts, picked)
+        sizes = np.diff(self.starts)[picked]
+        starts = np.append(0, sizes.cumsum())
+        terms = np.arange(starts[-1]) + (self.starts[picked] - starts[:-1]).repeat(sizes)
         return replace(
             self,
             series=self.series[picked],
@@ -71,12 +66,6 @@ class Observations:
             baseline=self.baseline[terms],
             weight=self.weight[terms],
         )
-
-    def of_series(self, rows: NDArray[Any]) -> Self:
-        """The observations that go with `schedule[rows]`. Rows may repeat, one for each start."""
-        bounds = np.searchsorted(self.series, np.arange(rows.max(initial=0) + 2))
-        picked, offsets = _spans(bounds, rows)
-        return replace(self[picked], series=np.arange(len(rows)).repeat(np.diff(offsets)))
 
 
 @dataclass(frozen=True, eq=False)

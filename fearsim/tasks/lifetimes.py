@@ -59,7 +59,9 @@ class Stress(Life):
 
     def check(self) -> None:
         if self.attacks % self.cluster:
-            raise InputError(f"attacks = {self.attacks} must be a multiple of {self.cluster=}.")
+            raise InputError(
+                f"attacks = {self.attacks} must be a multiple of cluster = {self.cluster}."
+            )
         if self.attacks > self._period:
             raise InputError(
                 f"{self.attacks} attacks do not fit in {self._period} steps. Raise share or steps."

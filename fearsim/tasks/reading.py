@@ -10,15 +10,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fearsim.errors import InputError, unknown
+from fearsim.errors import InputError
 from fearsim.tasks import loading
 from fearsim.tasks.dataset import Dataset
 from fearsim.tasks.tables import exports
-from fearsim.tasks.tables.events import pairs
 from fearsim.tasks.tables.files import opened
 from fearsim.tasks.tables.matching import Matched, matched
 from fearsim.tasks.tables.observing import CHOICE_COLUMNS, MEASURES, observed
-from fearsim.tasks.tables.options import TableOptions
+from fearsim.tasks.tables.options import TableOptions, pairs
 from fearsim.tasks.tables.periods import terms
 from fearsim.tasks.tables.replay import COLUMNS, sequences
 from fearsim.tasks.tables.table import Table, folded, joined
@@ -120,20 +119,20 @@ def _tables(
     listed = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not listed:
         raise InputError("There is no data to read. Give at least one file.")
-    tables: list[Table] = []
+    tables: dict[str, Table] = {}
     records = []
     for number, source in enumerate(listed, 1):
         path = loading.existing(Path(source)) if isinstance(source, str | os.PathLike) else source
         table, record = opened(path, [*options.expected, *exports.VIDEOFREEZE.values()])
         if not record and len(listed) > 1:
             table = replace(table, name=f"table {number}")
-        if table.name in (each.name for each in tables):
+        if table.name in tables:
             raise InputError(f"{table.name} is given twice.")
         if not len(table):
             raise InputError(f"{table.name} has no rows.")
-        tables.append(table)
+        tables[table.name] = table
         records.append(record)
-    return tables, records
+    return list(tables.values()), records
 
 
 def _long(table: Table, options: TableOptions, wide: str | None, phases: Sequence[str]) -> Table:
@@ -152,8 +151,7 @@ def _long(table: Table, options: TableOptions, wide: str | None, phases: Sequenc
             table = table.with_cells(subject=table.cells[heading].to_numpy())
             table = replace(table, columns={**table.columns, "subject": own})
     if not {*MEASURES, "choice"} & set(headings):
-        error = unknown("column", "response", filter(None, table.cells.columns), table.name)
-        raise InputError(f"{error} Name the responses with --columns response=NAME.")
+        raise table.lacks("response", "Name the responses with --columns response=NAME.")
     return table
 
 
@@ -174,17 +172,17 @@ def _told_apart(
     elif phases or any({"session", "phase"} & set(each) or "subject" not in each for each in roles):
         return tables, []
     else:
-        keys = [[r[k] for k in ("group", "subject") if k in r] for r in roles]
-        keys = [
-            [*k, *filter(None, map(t.heading, options.by))]
-            for t, k in zip(tables, keys, strict=True)
-        ]
-        each = [set(t.cells[k].itertuples(False, None)) for t, k in zip(tables, keys, strict=True)]
+        each = [_series_in(*pair, options) for pair in zip(tables, roles, strict=True)]
         if len(set().union(*each)) == sum(map(len, each)):
             return tables, []
         role, values = "session", [str(number + 1) for number in range(len(tables))]
     tables = [table.with_cells(**{role: v}) for table, v in zip(tables, values, strict=True)]
     return tables, [f"Each file is taken as one {role}, in the order given."]
+
+
+def _series_in(table: Table, headings: Mapping[str, str], options: TableOptions) -> set[Any]:
+    keys = [headings.get("group"), headings["subject"], *map(table.heading, options.by)]
+    return set(zip(*(table.cells[key].tolist() for key in keys if key), strict=True))
 
 
 def _is_choice(headings: Mapping[str, str], scale: object, options: TableOptions) -> bool:
@@ -217,15 +215,18 @@ def _check(table: Table, headings: Mapping[str, str], choosing: bool, planned: b
     if choosing and planned:
         raise InputError("Choices are replayed from their own table, so they take no --protocol.")
     if choosing and not {"reward", "punish", "us"} & set(headings):
-        error = unknown("column", "punish", filter(None, table.cells.columns), table.name)
-        raise InputError(f"{error} Name the outcomes with --columns reward=NAME,punish=NAME.")
+        raise table.lacks("punish", "Name the outcomes with --columns reward=NAME,punish=NAME.")
     for role in ("bin", "block"):
         if role in headings and not planned and not {"trial", "us"} & set(headings):
             raise InputError(f"Responses by {role} need --protocol, to say what each one held.")
 
 
 def _replayed(
-    table: Table, headings: dict[str, str], by: list[str], options: TableOptions, choosing: bool
+    table: Table,
+    headings: dict[str, str],
+    by: dict[str, str],
+    options: TableOptions,
+    choosing: bool,
 ) -> Matched:
     """The table's own sequence, with one trial behind each row."""
     if choosing:
@@ -235,9 +236,8 @@ def _replayed(
         table = table.with_cells(**{" us": np.where(np.abs(shocks) > 0, "1", "0")})
         headings = {**headings, "us": " us"}
     elif "us" not in headings and not options.codes:
-        error = unknown("column", "us", filter(None, table.cells.columns), table.name)
-        raise InputError(
-            f"{error} Say which trials had a shock, with --columns us=NAME, --codes or --protocol."
+        raise table.lacks(
+            "us", "Say which trials had a shock, with --columns us=NAME, --codes or --protocol."
         )
     cohort, positions = sequences(table, headings, options.codes, by)
     units, trials = (positions >= 0).nonzero()

@@ -169,12 +169,6 @@ def test_the_recorded_sequence_replaces_the_protocols_draw(trials):
     assert [data.cohort.cue_names[data.cohort.schedule.stimuli[s][0][0]] for s in stimuli] == cues
 
 
-def test_observations_of_repeated_series():
-    seen = read(LONG).observations.of_series(np.array([1, 1, 0]))
-    assert seen.predict(np.arange(9).reshape(3, 3)).tolist() == [0, 1, 2, 3, 4, 5, 6, 8]
-    assert seen.values.tolist() == VALUES[2:] * 2 + VALUES[:2]
-
-
 def test_bids_files_are_told_apart_by_name(tmp_path):
     text = "onset\tduration\ttrial_type\tscr\n5\t6\t1\t2.5\n25\t6\t2\tn/a\n"
     names = [f"sub-{s}_task-fear_run-{r}_events.tsv" for s in ("01", "02") for r in (1, 2)]
@@ -241,3 +235,14 @@ def test_real_videofreeze_exports(shared_data):
     assert own["period"].tolist() == ["baseline", *["response"] * 7]
     assert own["cue"].tolist()[1:] == [*"XXXXXX", ""]
     np.testing.assert_allclose(own["observed"].iloc[[0, 2, 7]], [0.3591, 0.284, 0.4437])
+
+
+def test_several_files_keep_columns_whose_names_differ_only_in_case(tmp_path):
+    paths = [written(tmp_path, "us,CS,cs\n1,0.1,0.9\n", f"{name}.csv") for name in "ab"]
+    assert read(paths, columns="response=cs").observations.values.tolist() == [0.9, 0.9]
+    assert read(paths, columns="response=CS").observations.values.tolist() == [0.1, 0.1]
+
+
+def test_a_number_is_read_to_its_last_digit():
+    values = np.random.default_rng(0).random(500)
+    assert read(one(values, us=1)).observations.values.tolist() == values.tolist()

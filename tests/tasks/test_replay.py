@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fearsim import InputError, protocol
+from fearsim import InputError, protocol, read, simulate
 
 CLEAN = "subject,trial,cue,us,response\nZoë,1,X,1,0.5\nZoë,2,Y,0,\nBo,2,X,0,0.25\nBo,1,Y,1,1\n"
 
@@ -113,3 +113,16 @@ def test_real_shock_sequences(shared_data):
         (row,) = np.flatnonzero((cohort.subject == person) & (cohort.by["visit"] == visit))
         trials = cohort.cue.codes[row] == cohort.cue.names.index(str(cue))
         np.testing.assert_array_equal(us[row, trials], own.shock)
+
+
+@pytest.mark.parametrize("name", ["group", "subject", "session", "phase", "context", "cue"])
+def test_a_by_column_that_has_the_name_of_a_role_which_another_column_plays(name):
+    table = pd.DataFrame({"ours": "A", name: [1, 1, 2, 2], "us": 1, "response": 0.5})
+    options = {"columns": {name: "ours"}, "by": name}
+    trials = simulate(table, "rescorla-wagner", subjects=1, **options).trials
+    assert trials[name].tolist() == ["A"] * 4
+    assert trials[f"by_{name}"].tolist() == [1, 1, 2, 2]
+    assert trials["response"].tolist() == [0, 0.3, 0, 0.3]
+    series = read(table, **options).series
+    assert series[f"by_{name}"].tolist() == [1, 2]
+    assert series["group"].tolist() == ["A" if name == "group" else "all"] * 2

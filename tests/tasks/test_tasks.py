@@ -126,7 +126,7 @@ def test_a_file_sets_options_timing_and_parameters_by_group(tmp_path):
         ("reversal", {"phases": 2.5}, "whole number"),
         ("reversal", {"phase_trials": 12}, "at least 5 trials"),
         ("early-stress", {"attacks": 600}, "do not fit"),
-        ("early-stress", {"attacks": 14}, "multiple of"),
+        ("early-stress", {"attacks": 14}, "multiple of cluster = "),
         ("early-stress", {"share": 0.2}, "for themselves"),
         ("renewal", {"steps": 3}, "Only a task"),
         ({"task": "lifetime", "groups": {"a": "8X+"}}, {}, "a table of keys"),

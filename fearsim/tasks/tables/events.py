@@ -4,9 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from fearsim.errors import InputError
+from fearsim.tasks import limits
 from fearsim.tasks.design import NamedStimulus
 from fearsim.tasks.notation import parse
+from fearsim.tasks.tables.table import Table
 
 _NO_CUE = ("", "n/a", "na", "nan", "none", "-")
 _COMPOUND = r"([A-Z]|\(\w[\w .+-]*\))+"
@@ -20,22 +25,27 @@ class Event(NamedTuple):
     skip: bool = False
 
 
-def pairs(option: Mapping[Any, str] | str | None, name: str, example: str) -> dict[str, str]:
-    """An option that is a dict, or text such as "a=b,c=d"."""
-    if not isinstance(option, str):
-        return {str(key).strip(): str(value).strip() for key, value in (option or {}).items()}
-    found: dict[str, str] = {}
-    for pair in filter(str.strip, option.split(",")):
-        key, sign, value = (part.strip() for part in pair.rpartition("="))
-        if not sign or not value:
-            raise InputError(f"Cannot read {pair.strip()!r} in {name}. Write it as in {example}.")
-        if key in found:
-            raise InputError(f"{key!r} is given twice in {name}.")
-        found[key] = value
-    return found
+def row_events(
+    table: Table, heading: str | None, meanings: Mapping[str, str]
+) -> tuple[NDArray[Any], list[Event]]:
+    """A code for each row, and the event for each code. `meanings` is --codes."""
+    if heading is None and meanings:
+        raise InputError(f"{table.name} has no cue column for --codes. Use --columns cue=NAME.")
+    if heading is None:
+        return np.zeros(len(table), int), _named_events(["X"])
+    codes, names = table.levels(heading, exact=bool(meanings))
+    if meanings:
+        exact = {code: _coded_event(code, meaning) for code, meaning in meanings.items()}
+        known = {code.casefold(): event for code, event in exact.items()} | exact
+        keys = [name if name in known else name.casefold() for name in names]
+        unmapped = np.array([key not in known for key in keys])
+        table.refuse(unmapped[codes], heading, "is not in --codes. Map it to a trial, or to skip.")
+        return codes, [known[key] for key in keys]
+    limits.at_most(limits.MOST_CUES, len(names), f"cues in column {heading!r}")
+    return codes, _named_events(names)
 
 
-def coded_event(code: str, meaning: str) -> Event:
+def _coded_event(code: str, meaning: str) -> Event:
     """One entry of --codes: "skip", a trial such as "X+", or a cue alone."""
     if meaning.lower() == "skip":
         return Event(skip=True)
@@ -47,7 +57,7 @@ def coded_event(code: str, meaning: str) -> Event:
     return Event(trial.stimulus, None if cue_alone else trial.us, trial.trace, trial.probe)
 
 
-def named_events(names: list[str]) -> list[Event]:
+def _named_events(names: list[str]) -> list[Event]:
     """Each value of a cue column is one cue's name, unless it is plainly made of others."""
     letters = {name for name in names if len(name) == 1}
     events = []

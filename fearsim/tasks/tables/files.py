@@ -2,8 +2,7 @@
 
 import csv
 import io
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
@@ -63,7 +62,7 @@ def _delimited(path: Path, contents: bytes) -> tuple[Rows, str]:
     delimiter = (dialect and dialect.delimiter) or ","
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
     try:
-        return {reader.line_num: row for row in reader if "".join(row).strip()}, delimiter  # noqa: B035
+        return _not_empty((reader.line_num, row) for row in reader), delimiter
     except csv.Error as error:
         raise InputError(f"Cannot read {path}, row {reader.line_num}: {error}.") from None
 
@@ -85,8 +84,17 @@ def _sheet(path: Path, name: str | None) -> Rows:
         names = ", ".join(sheet.name for sheet in sheets)
         raise InputError(f"{path} has several sheets: {names}. Name one: {path}#{sheets[0].name}")
     cells = sheets[0].to_python(skip_empty_area=False) if sheets else []
-    rows = ([re.sub(r"^(-?\d+)\.0$", r"\1", str(cell)) for cell in row] for row in cells)
-    return {number: row for number, row in enumerate(rows, 1) if "".join(row).strip()}
+    rows = ([_as_text(cell) for cell in row] for row in cells)
+    return _not_empty(enumerate(rows, 1))
+
+
+def _as_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+
+
+def _not_empty(rows: Iterable[tuple[int, list[str]]]) -> Rows:
+    # Unlike lists, tuples of text are soon left alone by the garbage collector.
+    return {number: tuple(row) for number, row in rows if "".join(row).strip()}
 
 
 def _spss(path: Path) -> Table:

@@ -1,7 +1,7 @@
 """Finding a table's header, which may be below a title and may take several rows."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import groupby, pairwise
 
 import pandas as pd
@@ -9,7 +9,7 @@ import pandas as pd
 from fearsim.errors import InputError
 from fearsim.tasks.tables.table import Table, folded
 
-Rows = dict[int, list[str]]  # the rows that are not empty, by their number in the file
+Rows = dict[int, tuple[str, ...]]  # the rows that are not empty, by their number in the file
 TOP_LINES = 100  # where the delimiter and a header of several rows are looked for
 NUMBERED = re.compile(r"(|.*?\D)0*(\d{1,6})")
 _LONGEST_PREAMBLE = 2_000  # rows: VideoFreeze lists every component above its header
@@ -35,15 +35,15 @@ def below_header(name: str, rows: Rows, expected: Collection[str]) -> Table:
                     f"In {name}, row {number} has {len(row)} cells and the header has "
                     f"{len(header)}. Put quotes around any value that holds the separator."
                 )
-            body[number] = (row + [""] * len(header))[: len(header)]
+            body[number] = (row + ("",) * len(header))[: len(header)]
     cells = pd.DataFrame(list(body.values()), list(body), [each.strip() for each in header], object)
     return Table(name, cells, preamble=[rows[number] for number in numbers if number < last])
 
 
-def _stacked(name: str, rows: Rows, numbers: list[int]) -> tuple[int, list[str]] | None:
+def _stacked(name: str, rows: Rows, numbers: list[int]) -> tuple[int, Sequence[str]] | None:
     """The last row and the headings of a header in which labels stand over runs of 1, 2, 3."""
     width = max(max(i for i, cell in enumerate(rows[n], 1) if cell.strip()) for n in numbers)
-    top = [[cell.strip() for cell in (rows[n] + [""] * width)[:width]] for n in numbers]
+    top = [[cell.strip() for cell in (rows[n] + ("",) * width)[:width]] for n in numbers]
     for at, row in enumerate(top):
         counts = [NUMBERED.fullmatch(re.sub(r"[.,]0+$", "", cell)) for cell in row]
         end = max((i for i, count in enumerate(counts, 1) if count), default=0)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -15,10 +16,12 @@ from fearsim.tasks.cohort import Cohort, Labels, Protocol
 from fearsim.tasks.design import stimulus_label
 from fearsim.tasks.designed import DesignedProtocol
 from fearsim.tasks.notation import ONLY_GROUP
+from fearsim.tasks.tables.events import row_events
+from fearsim.tasks.tables.labels import label_values, ordered_levels
 from fearsim.tasks.tables.options import TableOptions
 from fearsim.tasks.tables.periods import Span, Terms, gathered, terms
-from fearsim.tasks.tables.replay import ReplayedProtocol, label_values, ordered_levels, row_events
-from fearsim.tasks.tables.sequence import REPEATED
+from fearsim.tasks.tables.replay import ReplayedProtocol, distinct_trials
+from fearsim.tasks.tables.sequence import REPEATED, UNORDERED
 from fearsim.tasks.tables.stages import Stage, protocol_groups, stages
 from fearsim.tasks.tables.table import Table, folded
 
@@ -41,7 +44,7 @@ class Matched:
 def matched(
     table: Table,
     headings: Mapping[str, str],
-    by: list[str],
+    by: Mapping[str, str],
     options: TableOptions,
     protocol: Protocol,
     groups: Mapping[str, str],
@@ -56,7 +59,7 @@ def matched(
             "table of one sequence of trials."
         )
     keys = [ordered_levels(table, headings.get("group"), ONLY_GROUP)]
-    keys += [ordered_levels(table, heading, "1") for heading in (headings.get("subject"), *by)]
+    keys += [ordered_levels(table, each, "1") for each in (headings.get("subject"), *by.values())]
     levels, series = np.unique([codes for codes, _ in keys], axis=1, return_inverse=True)
     _, subject, *others = (label_values(n)[c] for (_, n), c in zip(keys, levels, strict=True))
     names = keys[0][1] if "group" in headings else None
@@ -153,14 +156,14 @@ class _Matcher:
         if rows.empty:
             raise InputError(f"--codes skips every row of {table.name}.")
         if self.counter:
-            heading, kept = self.headings[self.counter], table.take(~self.skip)
-            kept.refuse(rows["count"].isna(), heading, "needs a number, to put the row in order.")
-        blocks = rows.sort_values("count", kind="stable").groupby(["stage", "series"]).groups
-        most = rows.groupby(["stage", "series"]).size().groupby("stage").max()
+            table.refuse(np.isnan(self.count) & ~self.skip, self.headings[self.counter], UNORDERED)
+        rows = rows.sort_values(["stage", "series", "count"])
+        sizes = rows.groupby(["stage", "series"]).size()
+        most = sizes.groupby("stage").max().to_dict()
+        blocks = np.split(rows.index.to_numpy(), sizes.to_numpy().cumsum()[:-1])
         parts = []
-        for key, block in blocks.items():
-            stage, one = np.array(key)
-            parts += self._block(one, distinct[stage], block.to_numpy(), most[stage])
+        for (stage, one), block in zip(sizes.index, blocks, strict=True):
+            parts += self._block(one, distinct[stage], block, most[stage])
 
         present = rows.groupby("stage")["series"].nunique()
         for index, count in present[present < len(cohort.schedule)].items():
@@ -186,9 +189,10 @@ class _Matcher:
         cues = None if self.cue is None else self.cue[rows]
         if cues is not None and len(kinds := set(span.cues[cued])) <= 1 and not self.options.codes:
             cues = np.where(cues == "", "", min(kinds, default=""))  # whatever the lab calls it
-        repeats = pd.DataFrame({"count": self.count[rows], "cue": cues}).duplicated()
-        if self.counter:
-            self.table.take(rows).refuse(repeats, self.headings[self.counter], REPEATED)
+        keys = list(zip(self.count[rows], repeat("") if cues is None else cues, strict=False))
+        if self.counter and len(set(keys)) < len(keys):
+            repeats = pd.Series(keys).duplicated()
+            self.table.refuse(repeats, self.headings[self.counter], REPEATED, rows)
 
         def mismatch(count: int, trials: int, what: str = "") -> InputError:
             file, row, _ = self.table.places("").iloc[rows[0]]
@@ -237,7 +241,7 @@ class _Matcher:
             outside = ~((starts >= 0) & (starts < np.minimum(ends, span.seconds)))
             problem = f"is not a time bin within {stage}, which lasts {span.seconds:g} s."
             wrong = outside | (ends > span.seconds + _OVERRUN)
-            self.table.take(rows).refuse(wrong, self.headings["onset"], problem)
+            self.table.refuse(wrong, self.headings["onset"], problem, rows)
             return [span.windows(rows, starts, ends)]
         if averaged and most == 1 and not cued.any():
             return [span.bins(rows)]
@@ -277,7 +281,7 @@ class _Matcher:
             fixed = (trials != drawn) & ~self.random["cue"][series, trials]
             if fixed.any() and self.random["cue"][series, drawn].any():
                 problem = "is not the cue that the protocol has there."
-                self.table.take(rows).refuse(fixed, self.headings["cue"], problem)
+                self.table.refuse(fixed, self.headings["cue"], problem, rows)
             # A table sorted by cue says nothing of the order, and a fixed order needs no help.
             trials = drawn if fixed.any() else trials
             self.origin[series, trials] = drawn
@@ -286,7 +290,7 @@ class _Matcher:
         chance = self.random["us"][series, drawn]
         if (differs & ~chance).any():
             heading = self.headings.get("us") or self.headings["cue"]
-            self.table.take(rows).refuse(differs & ~chance, heading, "contradicts the protocol.")
+            self.table.refuse(differs & ~chance, heading, "contradicts the protocol.", rows)
         if np.any(chance & np.isnan(told) & ~self.random["cue"][series, drawn]):
             note = "The protocol leaves shocks to chance and the data has none: each series gets"
             self.notes[f"{note} one draw, which may not be what happened."] = None
@@ -302,7 +306,7 @@ class _Matcher:
         trials["us"] = self.us[schedule.valid]
         for name in ("away", "before", "after", "condition"):
             trials[name] = schedule.column(name)[schedule.valid]
-        distinct, order[schedule.valid] = np.unique(trials, return_inverse=True)
+        distinct, order[schedule.valid] = distinct_trials(pd.DataFrame(trials))
         schedule = replace(schedule, table=distinct, order=order)
         cue = Labels(np.take_along_axis(cohort.cue.codes, self.origin, 1), cohort.cue.names)
         return replace(cohort, schedule=schedule, cue=cue, onset=onsets(schedule))

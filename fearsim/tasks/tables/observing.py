@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from fearsim.errors import InputError
 from fearsim.tasks.dataset import Choices, Dataset, Observations
+from fearsim.tasks.tables.labels import ordered_levels
 from fearsim.tasks.tables.matching import Matched
 from fearsim.tasks.tables.periods import Terms, gathered
-from fearsim.tasks.tables.replay import ordered_levels
 from fearsim.tasks.tables.scales import SCALES, evident_scale, named_scale, rescaled
 from fearsim.tasks.tables.table import MISSING, Table
 
@@ -106,7 +106,7 @@ def _choices(
         raise InputError(f"{table.name} has no choices in column {heading!r}.")
     codes, names = ordered_levels(table.take(made), heading, "")
     options = names if all(name.isdigit() for name in names) else sorted(names, key=str.casefold)
-    table.take(made).refuse(codes >= _MOST_OPTIONS, heading, "is one of too many options.")
+    table.refuse(codes >= _MOST_OPTIONS, heading, "is one of too many options.", made)
     choice[made] = pd.Index(options).get_indexer(pd.Index(names))[codes]
     numbers = ~np.isnan(table.numbers(heading, strict=False))
     if numbers.sum() > made.sum() / 2:

@@ -5,12 +5,27 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.tables.events import pairs
 from fearsim.tasks.tables.table import Table
 from fearsim.tasks.tables.where import matching
 
+LABELS = ("subject", "group", "session", "phase", "context")
 _BIDS_CUE = "trial_type"
 _ONLY_IF_NAMED = ("baseline", "after", "block")  # columns with these names often mean other things
+
+
+def pairs(option: Mapping[Any, str] | str | None, name: str, example: str) -> dict[str, str]:
+    """An option that is a dict, or text such as "a=b,c=d"."""
+    if not isinstance(option, str):
+        return {str(key).strip(): str(value).strip() for key, value in (option or {}).items()}
+    found: dict[str, str] = {}
+    for pair in filter(str.strip, option.split(",")):
+        key, sign, value = (part.strip() for part in pair.rpartition("="))
+        if not sign or not value:
+            raise InputError(f"Cannot read {pair.strip()!r} in {name}. Write it as in {example}.")
+        if key in found:
+            raise InputError(f"{key!r} is given twice in {name}.")
+        found[key] = value
+    return found
 
 
 @dataclass(frozen=True)
@@ -56,8 +71,8 @@ class TableOptions:
                 headings[role] = found
         return headings
 
-    def select(self, table: Table) -> tuple[Table, dict[str, str], list[str]]:
-        """The rows to keep, the heading for each role, and the headings of `by`."""
+    def select(self, table: Table) -> tuple[Table, dict[str, str], dict[str, str]]:
+        """The rows to keep, the heading for each role, and the heading for each name of `by`."""
         headings = self.headings(table)
         # SPSS's labels name groups and the like; the numbers behind them serve everywhere else.
         coded = [headings.get("cue")] if self.codes else []
@@ -73,4 +88,13 @@ class TableOptions:
         if not len(table):
             raise InputError(f"{table.name} has no rows{' that match --where' * bool(self.where)}.")
         by = [table.heading(c) or table.require(headings.get(c.lower(), c)) for c in self.by]
-        return table, headings, list(dict.fromkeys(by))
+        return table, headings, {_by_name(heading, headings, by): heading for heading in by}
+
+
+def _by_name(heading: str, headings: Mapping[str, str], by: Sequence[str]) -> str:
+    """The table's own `group` is by_group in the results, if another column gives the groups."""
+    name = heading
+    if heading in (*LABELS, "cue") and headings.get(heading) != heading:
+        while name in by:
+            name = f"by_{name}"
+    return name

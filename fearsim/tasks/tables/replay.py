@@ -1,6 +1,5 @@
 """A table of trials, or BIDS events, as a protocol that replays its sequence."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fearsim.errors import InputError, unknown
+from fearsim.errors import InputError
 from fearsim.randomness import Streams
 from fearsim.tasks import limits
 from fearsim.tasks.clock import onsets
@@ -19,17 +18,16 @@ from fearsim.tasks.design import stimulus_label
 from fearsim.tasks.designed import Numbering, numbered_stimulus
 from fearsim.tasks.notation import FIRST_CONTEXT, ONLY_GROUP
 from fearsim.tasks.schedule import TRIAL, Schedule, Stimulus
-from fearsim.tasks.tables.events import Event, coded_event, named_events
+from fearsim.tasks.tables.events import Event, row_events
 from fearsim.tasks.tables.files import opened
-from fearsim.tasks.tables.options import TableOptions
-from fearsim.tasks.tables.sequence import in_order, timed
+from fearsim.tasks.tables.labels import label_values, ordered_levels
+from fearsim.tasks.tables.options import LABELS, TableOptions
+from fearsim.tasks.tables.sequence import UNORDERED, in_order, timed
 from fearsim.tasks.tables.table import Table
 from fearsim.tasks.times import Timing
 from fearsim.tasks.tones import with_default_tones
 
-_LABELS = ("subject", "group", "session", "phase", "context")
-COLUMNS = (*_LABELS, "trial", "cue", "us", "probe", "response", "onset", "duration")
-_NUMBERED = re.compile(r"(\D*)(\d{4}-\d\d-\d\d|\d{1,18})(\D*)")
+COLUMNS = (*LABELS, "trial", "cue", "us", "probe", "response", "onset", "duration")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,53 +74,11 @@ def replay(
     """The protocol that replays a file or a DataFrame."""
     options = TableOptions.given(columns, codes, by, where, COLUMNS)
     table, record = opened(source, options.expected)
-    table, headings, by = options.select(table)
-    cohort, _ = sequences(table, headings, options.codes, by)
+    table, headings, levels = options.select(table)
+    cohort, _ = sequences(table, headings, options.codes, levels)
     name = source.stem if isinstance(source, Path) else "table"
     record = {"name": name, **options.describe(), **record}
     return ReplayedProtocol(name, cohort, "subject" in headings, record)
-
-
-def ordered_levels(
-    table: Table, heading: str | None, default: str
-) -> tuple[NDArray[Any], list[str]]:
-    """Codes and names. Names that differ only in a number or date are put in that order."""
-    if heading is None:
-        return np.zeros(len(table), int), [default]
-    codes, names = table.levels(heading)
-    if names == [""]:
-        return codes, [default]
-    if "" in names:
-        table.refuse(codes == names.index(""), heading, "needs a value.")
-    parts = [match for name in names if (match := _NUMBERED.fullmatch(name))]
-    if len(parts) < len(names) or len({(part[1], part[3]) for part in parts}) > 1:
-        return codes, names
-    order = np.argsort([int(part[2].replace("-", "")) for part in parts], kind="stable")
-    return order.argsort()[codes], [names[index] for index in order]
-
-
-def label_values(names: list[str]) -> NDArray[Any]:
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
-    return np.array(list(map(int, names))) if whole else np.array(names, object)
-
-
-def row_events(
-    table: Table, heading: str | None, meanings: Mapping[str, str]
-) -> tuple[NDArray[Any], list[Event]]:
-    if heading is None and meanings:
-        raise InputError(f"{table.name} has no cue column for --codes. Use --columns cue=NAME.")
-    if heading is None:
-        return np.zeros(len(table), int), named_events(["X"])
-    codes, names = table.levels(heading, exact=bool(meanings))
-    if meanings:
-        exact = {code: coded_event(code, meaning) for code, meaning in meanings.items()}
-        known = {code.casefold(): event for code, event in exact.items()} | exact
-        keys = [name if name in known else name.casefold() for name in names]
-        unmapped = np.array([key not in known for key in keys])
-        table.refuse(unmapped[codes], heading, "is not in --codes. Map it to a trial, or to skip.")
-        return codes, [known[key] for key in keys]
-    limits.at_most(limits.MOST_CUES, len(names), f"cues in column {heading!r}")
-    return codes, named_events(names)
 
 
 def _outcomes(
@@ -130,9 +86,8 @@ def _outcomes(
 ) -> NDArray[np.float64]:
     if (heading := headings.get("us")) is None:
         if np.isnan(coded[~skip]).any():
-            raise InputError(
-                f"{unknown('column', 'us', filter(None, table.cells.columns), table.name)} Say "
-                'which trials had a shock, with --columns us=NAME or --codes "1=X+,2=X-".'
+            raise table.lacks(
+                "us", 'Say which trials had a shock, with --columns us=NAME or --codes "1=X+,2=X-".'
             )
         return coded
     us = table.numbers(heading)
@@ -174,13 +129,23 @@ def _rows(
     if role := next((role for role in ("onset", "trial") if role in headings), None):
         rows[role] = table.numbers(headings[role])
         missing = rows[role].isna() & ~(rows["skip"] & (role == "onset"))
-        table.refuse(missing, headings[role], "needs a number, to put the row in order.")
+        table.refuse(missing, headings[role], UNORDERED)
     rows["position"] = np.arange(len(table))
     return rows
 
 
+def distinct_trials(rows: pd.DataFrame) -> tuple[NDArray[np.void], NDArray[Any]]:
+    """A schedule's table from the columns that are fields of TRIAL, and each row's place in it."""
+    fields = [name for name in TRIAL.names or () if name in rows]
+    kind = rows.groupby(fields, sort=False).ngroup().to_numpy()
+    trials = np.zeros(kind.max() + 1, TRIAL)
+    for name in fields:
+        trials[name][kind] = rows[name]
+    return trials, kind
+
+
 def sequences(
-    table: Table, headings: dict[str, str], meanings: Mapping[str, str], by: list[str]
+    table: Table, headings: dict[str, str], meanings: Mapping[str, str], by: Mapping[str, str]
 ) -> tuple[Cohort, NDArray[Any]]:
     """The table's series, and the position in the table of each of their trials, or -1."""
     codes, events = row_events(table, headings.get("cue"), meanings)
@@ -188,12 +153,12 @@ def sequences(
     if rows["skip"].all():
         raise InputError(f"--codes skips every row of {table.name}.")
     names = {}
-    for role in _LABELS:
+    for role in LABELS:
         default = {"group": ONLY_GROUP, "context": FIRST_CONTEXT}.get(role, "1")
         rows[role], names[role] = ordered_levels(table, headings.get(role), default)
-    by_keys = {heading: f"by{index}" for index, heading in enumerate(by)}
-    for heading, key in by_keys.items():
-        rows[key], names[key] = ordered_levels(table, heading, "")
+    by_keys = {name: f"by{index}" for index, name in enumerate(by)}
+    for name, key in by_keys.items():
+        rows[key], names[key] = ordered_levels(table, by[name], "")
     rows["unit"] = rows.groupby(["group", "subject", *by_keys.values()]).ngroup()
     if "onset" in rows:  # the other rows' onsets already hold the time that skipped ones take
         kept = ~rows["skip"].to_numpy()
@@ -219,11 +184,7 @@ def sequences(
     limits.at_most(limits.MOST_CONTEXTS, len(contexts), "contexts")
     rows["trace"] = rows["trace"] * Timing.trace
     rows["us_duration"] = rows["duration"].clip(upper=Timing.us).mask(rows["trace"] > 0, Timing.us)
-    fields = [name for name in TRIAL.names or () if name in rows]
-    kind = rows.groupby(fields, sort=False).ngroup().to_numpy()
-    trials = np.zeros(kind.max() + 1, TRIAL)
-    for name in fields:
-        trials[name][kind] = rows[name]
+    trials, kind = distinct_trials(rows)
     schedule = Schedule(trials, grid(kind, -1), tuple(cues.values()), tuple(stimuli), len(contexts))
 
     firsts = rows[column == 0]
@@ -235,7 +196,7 @@ def sequences(
         random=Streams.for_subjects(0, np.arange(shape[0])),
         group=Labels(group, tuple(names["group"][index] for index in groups)),
         subject=label_values(names["subject"])[firsts["subject"]],
-        by={heading: label_values(names[key])[firsts[key]] for heading, key in by_keys.items()},
+        by={name: label_values(names[key])[firsts[key]] for name, key in by_keys.items()},
         session=label_values(names["session"])[grid(rows["session"], 0)],
         phase=Labels(grid(phase, -1), tuple(names["phase"][index] for index in phases)),
         cue=Labels(grid(cue, -1), tuple(labels)),

@@ -15,6 +15,7 @@ from fearsim.tasks.times import DAY, Timing
 
 _USUAL = Timing()
 _TOLERANCE = 0.05  # seconds by which logged events may overlap
+UNORDERED = "needs a number, to put the row in order."
 REPEATED = (
     "repeats an earlier row of this subject. Name the column that tells them apart, with "
     "--columns (subject, session or phase) or --by, or pick rows with --where."
@@ -91,10 +92,11 @@ def timed(rows: pd.DataFrame, table: Table, headings: dict[str, str]) -> pd.Data
     since = ends.groupby(stretch).ffill().groupby(stretch).shift()
     before = onset - since.fillna(origin.groupby(stretch).transform("first"))
     if logged:
-        table.take(rows.index.to_numpy()).refuse(
+        table.refuse(
             (before < -_TOLERANCE) & ~rows["probe"],
             headings["onset"],
             "is before the previous event ends. Onsets and durations are in seconds. If sessions "
             "or subjects are mixed, name their column with --columns; or skip events with --codes.",
+            rows.index,
         )
     return rows.assign(away=away, before=before.clip(lower=0).round(9))

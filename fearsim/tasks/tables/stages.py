@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.tables.replay import ordered_levels
+from fearsim.tasks.tables.labels import ordered_levels
 from fearsim.tasks.tables.table import Table, folded
 from fearsim.tasks.tables.wide import named_in
 

@@ -2,24 +2,28 @@
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import polars as pl
 from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
 
 MISSING = ("", "n/a", "na", "nan", "#n/a", "null", ".", "-")
 _TRUTHS = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
-_THOUSANDS = r"[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
 
 def folded(name: object) -> str:
     """A heading without its letter case, spaces or underscores."""
-    return re.sub(r"[\s_]+", "", str(name).casefold())
+    return "".join(str(name).casefold().split()).replace("_", "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,10 +33,8 @@ class Table:
     name: str
     cells: pd.DataFrame
     decimal_comma: bool = False
-    preamble: Sequence[list[str]] = ()  # the rows above the header
-    value_labels: Mapping[str, Mapping[str, str]] = field(
-        default_factory=dict
-    )  # SPSS's, by heading
+    preamble: Sequence[Sequence[str]] = ()  # the rows above the header
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # SPSS's
     # For each row, where tables were joined or reshaped: its file, and a heading's own column.
     files: NDArray[Any] | None = None
     columns: Mapping[str, NDArray[Any]] = field(default_factory=dict)
@@ -57,9 +59,16 @@ class Table:
         column = self.columns.get(heading, heading)
         return pd.DataFrame({"file": file, "row": self.cells.index.to_numpy(), "column": column})
 
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for heading in self.cells.columns.tolist():
+            spellings.setdefault(folded(heading), []).append(heading)
+        return spellings
+
     def heading(self, name: str) -> str | None:
         """The table's own spelling of a column's name, if it has that column."""
-        matches = [each for each in self.cells.columns if folded(each) == folded(name)]
+        matches = self._spellings.get(folded(name), [])
         if matches.count(name) == 1:
             return name
         if len(matches) > 1:
@@ -68,13 +77,18 @@ class Table:
 
     def require(self, name: str) -> str:
         if (heading := self.heading(name)) is None:
-            raise unknown("column", name, filter(None, self.cells.columns), self.name)
+            raise self.lacks(name)
         return heading
 
-    def refuse(self, rows: Any, heading: str, problem: str) -> None:
-        """Raise an error about the first of the marked rows, if any is marked."""
-        if np.any(rows):
-            row = int(np.argmax(rows))
+    def lacks(self, name: str, remedy: str = "") -> InputError:
+        """The error for a column that is not there."""
+        error = unknown("column", name, filter(None, self.cells.columns), self.name)
+        return InputError(f"{error} {remedy}".strip())
+
+    def refuse(self, marked: Any, heading: str, problem: str, among: Any = slice(None)) -> None:
+        """Raise an error about the first marked row, if any. The marks are for the rows `among`."""
+        if np.any(marked):
+            row = int(np.arange(len(self))[among][np.argmax(marked)])
             value = self.cells[heading].iloc[row].strip()[:60]
             file, number, column = self.places(heading).iloc[row]
             raise InputError(
@@ -103,22 +117,21 @@ class Table:
         self, heading: str, *, strict: bool = True, percent: bool = False
     ) -> NDArray[np.float64]:
         """A column's numbers, with NaN where missing. Other text is an error if `strict`."""
-        codes, values = pd.factorize(self.cells[heading])
-        text = pd.Series(values).str.normalize("NFKC").str.strip().str.lower().replace(_TRUTHS)
+        codes, values = pd.factorize(self.cells[heading].to_numpy(object))
+        text = pl.Series(values.tolist(), dtype=pl.String)  # pandas takes ten times as long
+        text = text.str.normalize("NFKC").str.strip_chars().str.to_lowercase().replace(_TRUTHS)
         if percent:
-            text = text.str.rstrip("% ")
-        commas = text.str.contains(",", regex=False)
-        points = text.str.contains(r"\.\d")
+            text = text.str.strip_chars_end("% ")
+        commas, points = text.str.contains(","), text.str.contains(r"\.\d")
         foreign = points if self.decimal_comma else commas
-        if strict and (
-            (commas.any() and points.any()) or text[foreign].str.match(_THOUSANDS).all()
-        ):
+        grouped = text.filter(foreign).str.contains(_THOUSANDS).all()
+        if strict and (grouped or (commas.any() and points.any())):
             problem = "may hold a thousands separator. Save the numbers without any."
             self.refuse(foreign.to_numpy()[codes], heading, problem)
-        plain = text.str.replace(",", ".").str.replace("\u2212", "-")
-        numbers = pd.to_numeric(plain, errors="coerce").to_numpy(float)
+        plain = text.str.replace_many([",", "\u2212"], [".", "-"])
+        numbers = plain.cast(pl.Float64, strict=False).to_numpy()
         if strict:
-            wrong = ~np.isfinite(numbers) & ~text.isin(MISSING).to_numpy()
+            wrong = ~np.isfinite(numbers) & ~text.is_in(MISSING).to_numpy()
             self.refuse(wrong[codes], heading, "is not a number.")
         return numbers[codes]
 
@@ -127,23 +140,30 @@ def joined(tables: Sequence[Table]) -> Table:
     """One table below another. A column that one lacks is empty there."""
     if len(tables) == 1:
         return tables[0]
-    spellings: dict[str, str] = {}
-    parts, columns = [], []
-    for table in tables:
-        cells = table.cells.loc[:, ~table.cells.columns.map(folded).duplicated()]
-        if table.decimal_comma and not all(each.decimal_comma for each in tables):
-            cells = cells.replace(r"^(\s*-?\d+),(\d+\s*%?\s*)$", r"\1.\2", regex=True)
-        own = {spellings.setdefault(folded(heading), heading): heading for heading in cells.columns}
-        parts.append(cells.set_axis(list(own), axis=1))
-        sources = {shared: table.columns.get(heading, heading) for shared, heading in own.items()}
-        columns.append(pd.DataFrame(sources, cells.index))
+    decimal_comma = all(table.decimal_comma for table in tables)
+    starts = np.cumsum([0, *map(len, tables)])
+    # By a heading's folded name, and its place among the table's headings of that name.
+    headings: dict[tuple[str, int], str] = {}
+    cells = defaultdict[Any, NDArray[Any]](lambda: np.full(starts[-1], "", object))
+    origins = cells.copy()
+    for table, (start, end) in zip(tables, pairwise(starts), strict=True):
+        own, namesakes = table.cells, Counter[str]()
+        if table.decimal_comma and not decimal_comma:
+            own = own.replace(r"^(\s*-?\d+),(\d+\s*%?\s*)$", r"\1.\2", regex=True)
+        for heading, values in zip(own.columns.tolist(), own.to_numpy(object).T, strict=True):
+            namesakes[folded(heading)] += 1
+            headings.setdefault(key := (folded(heading), namesakes[folded(heading)]), heading)
+            cells[key][start:end] = values
+            origins[key][start:end] = table.columns.get(heading, heading)
+    rows = np.concatenate([table.cells.index for table in tables])
     return Table(
         f"{tables[0].name} and the other tables",
-        pd.concat(parts).fillna(""),
-        all(table.decimal_comma for table in tables),
+        pd.DataFrame(np.column_stack([*cells.values()]), rows, [*headings.values()], object),
+        decimal_comma,
         value_labels={name: own for table in tables for name, own in table.value_labels.items()},
-        files=np.concatenate([table.places("")["file"].to_numpy() for table in tables]),
+        files=np.array([table.name for table in tables], object).repeat(np.diff(starts)),
         columns={
-            str(name): own.fillna(str(name)).to_numpy() for name, own in pd.concat(columns).items()
+            heading: np.where(origins[key] == "", heading, origins[key])
+            for key, heading in headings.items()
         },
     )
