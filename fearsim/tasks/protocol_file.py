@@ -2,7 +2,9 @@
 
 import json
 import math
+import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
 from numbers import Real
@@ -14,7 +16,7 @@ from fearsim.tasks import limits
 from fearsim.tasks.design import Design, Phase
 from fearsim.tasks.designed import DesignedProtocol
 from fearsim.tasks.entries import Entry, located
-from fearsim.tasks.notation import MANIPULATIONS, manipulation_target, parse
+from fearsim.tasks.notation import MANIPULATIONS, manipulation_target, parse, with_caret
 from fearsim.tasks.schedule import Cue, Manipulation
 from fearsim.tasks.shuffling import shortest_cap
 from fearsim.tasks.sounds import HIGHEST_HZ, LOWEST_HZ, read_sound
@@ -40,11 +42,20 @@ def read_protocol(path: Path) -> DesignedProtocol:
 def read_contents(path: Path) -> dict[str, Any]:
     limits.at_most(_MOST_BYTES, path.stat().st_size, f"bytes in {path}")
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
+        return tomllib.loads(text := path.read_text("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text, as TOML must be. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+        raise InputError(f"{path} is not valid TOML: {error}.{_shown(error, text)}") from None
+
+
+def _shown(error: Exception, text: str) -> str:
+    """The line that the error names. A word processor's quotes and spaces look like plain ones."""
+    if not (place := re.search(r"at line (\d+), column (\d+)", str(error))):
+        return ""
+    line, at = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    odd = "" if line[at : at + 1].isascii() else unicodedata.name(line[at], "").lower()
+    return f"\n{with_caret(line, at)}" + f"\nTOML takes no {odd} outside plain quotes." * bool(odd)
 
 
 def build_protocol(

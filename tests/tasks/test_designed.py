@@ -117,3 +117,13 @@ def test_mistakes_are_named(source, message):
 def test_built_ins_do_not_import_pandas():
     code = "import sys, fearsim; fearsim.protocol('sefl').cohort(1, 0); print(*sys.modules)"
     assert "pandas" not in subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [('a =\u00a0"X+"', "no-break space"), ("a = \u201cX+\u201d", "left double quotation mark")],
+)
+def test_a_word_processors_character_in_toml_is_named(tmp_path, line, named):
+    (path := tmp_path / "pasted.toml").write_text(f"[groups]\r\n{line}\r\n", "utf-8")
+    with pytest.raises(InputError, match=f"(?s)line 2.*\\^.*{named}"):
+        protocol(path)

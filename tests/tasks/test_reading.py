@@ -246,3 +246,19 @@ def test_several_files_keep_columns_whose_names_differ_only_in_case(tmp_path):
 def test_a_number_is_read_to_its_last_digit():
     values = np.random.default_rng(0).random(500)
     assert read(one(values, us=1)).observations.values.tolist() == values.tolist()
+
+
+def test_a_cue_that_the_protocol_lacks_is_named():
+    with pytest.raises(InputError, match=r"row 2, column 'cue': 'Z' is not a cue of .* has X, Y"):
+        read(one([0.1, 0.2], cue=["X", "Z"]), protocol="X+, Y-")
+
+
+def test_a_videofreeze_export_with_a_column_filled_down_through_its_empty_rows(tmp_path):
+    header = "Box,Animal,Group,Component Name,Pct Component Time Freezing,Sex\n"
+    path = written(tmp_path, f"{header}1,m1,a,tone,40,F\n,,,,,F\n2,m2,a,tone,60,F\n")
+    assert read(path, protocol="X+").observations.values.tolist() == [0.4, 0.6]
+
+
+def test_a_bids_name_may_end_in_capitals(tmp_path):
+    path = written(tmp_path, "onset\tus\tresponse\n5\t1\t0.5\n", "sub-04_task-a_events.TSV")
+    assert read(path).series["subject"].tolist() == ["04"]

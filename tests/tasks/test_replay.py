@@ -126,3 +126,44 @@ def test_a_by_column_that_has_the_name_of_a_role_which_another_column_plays(name
     series = read(table, **options).series
     assert series[f"by_{name}"].tolist() == [1, 2]
     assert series["group"].tolist() == ["A" if name == "group" else "all"] * 2
+
+
+def sessions_met(sessions, subjects="aaa"):
+    table = pd.DataFrame({"subject": list(subjects), "session": sessions, "us": 1})
+    return simulate(table, "rescorla-wagner").trials["session"].tolist()
+
+
+@pytest.mark.parametrize(
+    "form", ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%B %d, %Y", "%FT%R"]
+)
+def test_sessions_named_by_date_go_by_date(form):
+    dates = list(pd.to_datetime(["2023-12-30", "2024-01-02", "2024-01-31"]).strftime(form))
+    assert sessions_met([dates[2], dates[0], dates[1]]) == dates
+
+
+def test_dates_that_read_two_ways_are_refused_unless_the_file_is_in_order():
+    dates = ["01/03/2024", "02/01/2024", "03/02/2024"]
+    assert sessions_met(dates) == dates
+    with pytest.raises(InputError, match=r"row 1, column 'session'.*day or the month first"):
+        sessions_met(dates[::-1])
+
+
+def test_a_session_that_the_first_subject_missed_keeps_its_place_for_the_others():
+    sessions = ["test", "training", "test"]
+    assert sessions_met(sessions, "abb") == sessions
+    table = pd.DataFrame({"subject": list("abb"), "phase": sessions, "trial": 1, "us": [0, 1, 0]})
+    assert simulate(table, "rescorla-wagner").trials["response"].tolist() == [0, 0, 0.3]
+    data = read(table.drop(columns="us").assign(response=[0.1, 0.2, 0.3]), protocol="X+ | X-")
+    assert data.table["us"].tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("subjects", [["1", "NA"], ["1", "NaN"], ["a", "#REF!"], ["a", "#N/A"]])
+def test_a_missing_name_is_not_a_subject(subjects):
+    with pytest.raises(InputError, match=r"row 2, column 'subject': .* needs a value"):
+        protocol(pd.DataFrame({"subject": subjects, "us": 1}))
+    assert sessions_met([1, 1], ["JS", "NA"]) == [1, 1]
+
+
+def test_by_keeps_the_users_spelling():
+    table = pd.DataFrame({"VISIT": [1, 2], "us": 1})
+    assert simulate(table, "td", subjects=1, by="visit").trials["visit"].tolist() == [1, 2]

@@ -25,7 +25,9 @@ def is_videofreeze(table: Table) -> bool:
 def videofreeze(table: Table) -> Table:
     """An export with the times of its components, which are listed above the header."""
     animal, component = table.require("Animal"), table.require(VIDEOFREEZE["cue"])
-    cells = table.cells
+    # Empty rows part the animals, and a column that was added by hand may run through them.
+    measured = table.cells[table.heading(VIDEOFREEZE["response"]) or component]
+    cells = table.cells[(table.cells[component] + measured).str.strip() != ""]
     # Its Trial is a run of the boxes, with other animals in them.
     if run := table.heading("Trial"):
         cells = cells.rename(columns={run: "Run"})
@@ -50,7 +52,7 @@ def videofreeze(table: Table) -> Table:
 def with_bids_entities(table: Table) -> Table:
     """An events file with the subject, session and run that its name gives."""
     name = Path(table.name).name
-    if not re.fullmatch(r"sub-.*_(events|beh)\.tsv", name):
+    if not re.fullmatch(r"sub-.*_(events|beh)\.(?i:tsv)", name):
         return table
     entities = dict(re.findall(r"(?:^|_)(sub|ses|run)-([A-Za-z0-9]+)", name))
     return table.with_cells(

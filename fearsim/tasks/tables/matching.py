@@ -217,13 +217,14 @@ class _Matcher:
             return [span.bins(rows)]
         averaged = self.counter == "block" or (self.counter is None and stage != Stage())
         if cues is not None and cued.any():
-            parts = []
-            for cue in dict.fromkeys([*span.cues[cued], *cues[cues != ""]]):
+            known, parts = dict.fromkeys(span.cues[cued]), []
+            if strays := set(cues) - {"", *known}:
+                problem = f"is not a cue of {stage}, which has {', '.join(known)}. Use --codes."
+                self.table.refuse(np.isin(cues, list(strays)), self.headings["cue"], problem, rows)
+            for cue in known:
                 own, trials = rows[cues == cue], span.cues == cue
                 means = averaged and len(own) and (self.counter or most <= len(set(cues)))
-                if len(own) != trials.sum() and not (
-                    means and trials.any() and trials.sum() % len(own) == 0
-                ):
+                if len(own) != trials.sum() and not (means and trials.sum() % len(own) == 0):
                     raise mismatch(len(own), trials.sum(), f" of {cue}")
                 each = own.repeat(trials.sum() // len(own))
                 parts.append(terms(each, span.trials[trials], weight=span.length[trials]))

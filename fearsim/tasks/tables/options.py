@@ -87,14 +87,15 @@ class TableOptions:
             table = table.take(matching(table, self.where, headings))
         if not len(table):
             raise InputError(f"{table.name} has no rows{' that match --where' * bool(self.where)}.")
-        by = [table.heading(c) or table.require(headings.get(c.lower(), c)) for c in self.by]
-        return table, headings, {_by_name(heading, headings, by): heading for heading in by}
-
-
-def _by_name(heading: str, headings: Mapping[str, str], by: Sequence[str]) -> str:
-    """The table's own `group` is by_group in the results, if another column gives the groups."""
-    name = heading
-    if heading in (*LABELS, "cue") and headings.get(heading) != heading:
-        while name in by:
-            name = f"by_{name}"
-    return name
+        by: dict[str, str] = {}
+        for given in self.by:
+            own = table.heading(given)
+            heading = own or table.require(headings.get(given.lower(), given))
+            name = given if own else heading
+            # The table's own `group`, say, where another column gives the groups.
+            if name in (*LABELS, "cue") and headings.get(name) != heading:
+                while name in self.by:
+                    name = f"by_{name}"
+            if heading not in by.values():
+                by[name] = heading
+        return table, headings, by

@@ -20,7 +20,7 @@ from fearsim.tasks.notation import FIRST_CONTEXT, ONLY_GROUP
 from fearsim.tasks.schedule import TRIAL, Schedule, Stimulus
 from fearsim.tasks.tables.events import Event, row_events
 from fearsim.tasks.tables.files import opened
-from fearsim.tasks.tables.labels import label_values, ordered_levels
+from fearsim.tasks.tables.labels import label_values, levels_in_time, ordered_levels
 from fearsim.tasks.tables.options import LABELS, TableOptions
 from fearsim.tasks.tables.sequence import UNORDERED, in_order, timed
 from fearsim.tasks.tables.table import Table
@@ -153,13 +153,16 @@ def sequences(
     if rows["skip"].all():
         raise InputError(f"--codes skips every row of {table.name}.")
     names = {}
-    for role in LABELS:
-        default = {"group": ONLY_GROUP, "context": FIRST_CONTEXT}.get(role, "1")
+    for role, default in {"subject": "1", "group": ONLY_GROUP, "context": FIRST_CONTEXT}.items():
         rows[role], names[role] = ordered_levels(table, headings.get(role), default)
     by_keys = {name: f"by{index}" for index, name in enumerate(by)}
     for name, key in by_keys.items():
         rows[key], names[key] = ordered_levels(table, by[name], "")
     rows["unit"] = rows.groupby(["group", "subject", *by_keys.values()]).ngroup()
+    for role, within in (("session", ["unit"]), ("phase", ["unit", "session"])):
+        (rows[role], names[role]), ordered = levels_in_time(table, headings.get(role), "1")
+        first_seen = rows.groupby([*within, role])["position"].transform("min")
+        rows[f"{role}_rank"] = rows[role] if ordered else first_seen
     if "onset" in rows:  # the other rows' onsets already hold the time that skipped ones take
         kept = ~rows["skip"].to_numpy()
         rows, table = rows[kept].reset_index(drop=True), table.take(kept)

@@ -1,7 +1,7 @@
 """The order and the timing of a table's rows.
 
 `rows` has the integer columns unit (a subject at one --by level), session, phase and cue, and
-the numbers onset or trial if the table has them.
+the numbers onset or trial if the table has them. session_rank and phase_rank order those two.
 """
 
 from typing import Any
@@ -43,7 +43,8 @@ def in_order(rows: pd.DataFrame, table: Table, headings: dict[str, str]) -> pd.D
                 rows = rows.assign(trial=(trials.rank() - 0.5) / trials.transform("size"))
                 keys = ["trial", "cue"]
             keys = ["phase", *keys]
-    rows = rows.sort_values([*scope, *keys], kind="stable")
+    ranks = [f"{key}_rank" if key in ("session", "phase") else key for key in (*scope, *keys)]
+    rows = rows.sort_values(ranks, kind="stable")
     return rows.assign(stretch=rows.groupby(scope, sort=False).ngroup())
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fearsim.errors import InputError, unknown
-from fearsim.tasks.tables.labels import ordered_levels
+from fearsim.tasks.tables.labels import in_fullest_series_order, levels_in_time
 from fearsim.tasks.tables.table import Table, folded
 from fearsim.tasks.tables.wide import named_in
 
@@ -70,7 +70,8 @@ def stages(
     labelled = False
     for role in ("phase", "session"):
         if heading := headings.get(role):
-            codes, names = ordered_levels(table, heading, "")
+            levels, ordered = levels_in_time(table, heading, "")
+            codes, names = levels if ordered else in_fullest_series_order(levels, series)
             if labelled := len(names) > 1 or folded(names[0]) in map(folded, phases):
                 what = f"values in column {heading!r}"
                 break
