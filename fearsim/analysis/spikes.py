@@ -102,7 +102,8 @@ class Spikes:
         Responses are read in the later half of the cues of the phases `fear` and `extinction`: by
         default, of the shocked cues, and of the same cues given unshocked after the last shock.
         A cell responds if its spikes there are too many, at level `alpha`, for a Poisson process at
-        its rate between cues, or at its population's if that is higher.
+        its rate between cues (or its population's, if higher), and its rate is over twice that just
+        before those cues. A response under half the cell's other one does not count.
         """
         from scipy.special import gammainc
 
@@ -117,18 +118,22 @@ class Spikes:
 
         names = [name for name, cells in self.populations.items() for _ in cells]
         table = pd.DataFrame({"population": names}).rename_axis("cell")
-        cued, seconds = self._counts(self.trials)
+        starts, stops = self.trials["cue_start"], self.trials["cue_stop"]
+        cued, seconds = self._counts(starts, stops)
         rest = (np.bincount(self.cells, minlength=len(names)) - cued) / (self.duration - seconds)
         table["between_cues"] = rest
         rest = np.maximum(rest, table.groupby("population")["between_cues"].transform("mean"))
-        kinds = np.zeros(len(table), int)
-        for code, column, trials in (
-            (1, "after_fear", shocked),
-            (2, "after_extinction", unshocked),
-        ):
-            counts, seconds = self._counts(trials.iloc[len(trials) // 2 :])
-            table[column] = counts / seconds
-            kinds += code * ((counts > 0) & (gammainc(counts, np.asarray(rest) * seconds) < alpha))
+        # The later half of each interval, since what follows a cue may still answer to it.
+        before = (starts + stops.shift(fill_value=0)) / 2
+        responses = []
+        for column, trials in (("after_fear", shocked), ("after_extinction", unshocked)):
+            late = trials.index[len(trials) // 2 :]
+            counts, seconds = self._counts(starts[late], stops[late])
+            table[column] = rate = counts / seconds
+            baseline = np.divide(*self._counts(before[late], starts[late]))
+            significant = gammainc(counts, np.asarray(rest) * seconds) < alpha
+            responses.append(np.where(significant & (rate > 2 * baseline), rate - baseline, 0))
+        kinds = np.dot([1, 2], np.array(responses) > np.max(responses, axis=0) / 2)
         table["class"] = pd.Categorical.from_codes(kinds, pd.Index(CLASSES))
         return table
 
@@ -165,9 +170,9 @@ class Spikes:
             raise unknown("phase", str(name), phases.unique())
         return self.trials[phases == str(name)]
 
-    def _counts(self, trials: pd.DataFrame) -> tuple[NDArray[np.intp], float]:
-        """Each cell's spikes during these cues, and the seconds that the cues take."""
-        spans = trials[["cue_start", "cue_stop"]].to_numpy()
+    def _counts(self, starts: pd.Series, stops: pd.Series) -> tuple[NDArray[np.intp], float]:
+        """Each cell's spikes during these spans, and the seconds that they take."""
+        spans = np.column_stack([starts, stops])
         during = np.searchsorted(spans.ravel() - _HAIR, self.times) % 2 == 1
         size = sum(map(len, self.populations.values()))
         return np.bincount(self.cells[during], minlength=size), float(np.diff(spans).sum())

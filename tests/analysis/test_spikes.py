@@ -66,6 +66,6 @@ def test_neo_gets_every_spike_and_cue(results):
 
 def test_figures(results):
     drawings = figures.drawings(results)
-    assert len(drawings) == 3
+    assert len(drawings) == 4
     for drawing in drawings.values():
         assert style.render(drawing, ["png"])[0]["png"].startswith(b"\x89PNG")

@@ -42,7 +42,9 @@ def draw(label: str, wiring: Mapping[str, Any], figure: Figure) -> None:
     axes.set_axis_off()
     boxes = {}
     for (name, population), place in zip(populations.items(), places, strict=True):
-        text = f"{name}\n{population['size']:,} unit{'s' * (population['size'] != 1)}"
+        noun = "cell" if "cells" in population else "unit"
+        count = population.get("cells", population["size"])
+        text = f"{name}\n{count:,} {noun}{'s' * (count != 1)}"
         boxes[name] = axes.text(*place, text, ha="center", va="center", bbox=_BOX)
     for projection in projections:
         source, target = boxes[projection["from"]], boxes[projection["to"]]

@@ -78,6 +78,12 @@ def test_the_basal_amygdala_has_fear_cells_and_extinction_cells(recorded):
     assert after["ba_extinction"] > 2 * before["ba_extinction"]
 
 
+def test_cells_of_a_context_are_not_taken_for_cells_that_answer_the_cue(recorded):
+    table = Spikes.of(recorded).classes().query("population == 'hippocampus'")
+    assert (table["after_fear"] > 10 * table["after_extinction"] + 20).any()
+    assert (table["class"] == "unresponsive").all()
+
+
 def test_vta_fires_tonically_pauses_at_a_shock_and_bursts_at_its_omission():
     spikes = spikes_in("X-, 6X+, X-")
     by_step = spikes.population_rates(SPIKING.step)["vta"].to_numpy()
