@@ -1,5 +1,6 @@
 """Put the researcher's names back on what models return: the trial table and the traces."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,11 +10,13 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from fearsim.contract import Output, Trace
+from fearsim.errors import InputError
 from fearsim.tasks.cohort import Cohort
 
 # A --by column with one of these names is in the trial table already.
 _DESIGN_COLUMNS = ("group", "subject", "session", "phase", "context", "cue")
 _OTHER_COLUMNS = ("model", "trial", "onset", "us", "probe", "baseline", "response")
+_MOST_PADDED_GIB = 8
 
 
 def by_columns(cohort: Cohort) -> dict[str, str]:
@@ -86,7 +89,18 @@ def trace_dataset(cohort: Cohort, traces: Mapping[str, Trace]) -> xr.Dataset:
         axes[name] = codes, _plain(levels)
     shape = tuple(len(levels) for _, levels in axes.values())
     places = np.ravel_multi_index([codes for codes, _ in axes.values()], shape)
-    dense = np.array_equal(places, np.arange(np.prod(shape)))
+    dense = np.array_equal(places, np.arange(len(places))) and len(places) == math.prod(shape)
+    size = (
+        sum(np.asarray(each.values).nbytes for each in traces.values())
+        / len(places)
+        * math.prod(shape)
+    )
+    if not dense and size > _MOST_PADDED_GIB * 2**30:
+        raise InputError(
+            f"The traces would take {size / 2**30:,.0f} GiB, and the limit is {_MOST_PADDED_GIB}: "
+            f"they have room for every combination of {', '.join(axes)}. Give groups and --by "
+            "levels that the subjects share, such as a visit's number in place of its date."
+        )
 
     coords = {name: levels for name, (_, levels) in axes.items()}
     schedule_axes = {

@@ -167,3 +167,9 @@ def test_a_missing_name_is_not_a_subject(subjects):
 def test_by_keeps_the_users_spelling():
     table = pd.DataFrame({"VISIT": [1, 2], "us": 1})
     assert simulate(table, "td", subjects=1, by="visit").trials["visit"].tolist() == [1, 2]
+
+
+def test_traces_that_would_be_nearly_all_padding_are_refused():
+    table = pd.DataFrame(dict.fromkeys(["subject", "group", "date"], range(1000))).assign(us=1)
+    with pytest.raises(InputError, match="every combination of group, subject, date"):
+        simulate(table, "rescorla-wagner", by="date")

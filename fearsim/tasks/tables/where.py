@@ -50,15 +50,13 @@ def _number(text: str) -> float:
 
 def _equal(table: Table, heading: str, words: list[Token]) -> NDArray[np.bool_]:
     codes, names = table.levels(heading)
-    found = np.zeros(len(table), bool)
-    for text in map(_text, words):
-        same = np.array([name.casefold() == text.casefold() for name in names], bool)[codes]
-        if not np.isnan(number := _number(text)):
-            same |= table.numbers(heading, strict=False) == number
-        elif not same.any():
+    known = [name.casefold() for name in names]
+    texts = {text: _number(text) for text in map(_text, words)}
+    for text, number in texts.items():
+        if np.isnan(number) and text.casefold() not in known:
             raise unknown("value", text, names, f"column {heading!r} (--where)")
-        found |= same
-    return found
+    named = np.isin(known, [text.casefold() for text in texts])[codes]
+    return named | np.isin(table.numbers(heading, strict=False), list(texts.values()))
 
 
 def matching(table: Table, condition: str, aliases: Mapping[str, str]) -> NDArray[np.bool_]:
