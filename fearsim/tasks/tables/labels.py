@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from fearsim.tasks.tables.table import MISSING, Table
 
 _NUMBERED = re.compile(r"(\D*)(\d{4}-\d\d-\d\d|\d{1,18})(\D*)")
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")  # 007 is a name
 _FORMULA_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")
 _DATES = [
     f"{date}{time}"
@@ -33,7 +34,7 @@ def ordered_levels(table: Table, heading: str | None, default: str) -> Levels:
         return codes, [default]
     # NA may be someone's initials, but not among numbers.
     missing = [name.lower() in MISSING for name in names]
-    numbers = 0 < sum(map(str.isdigit, names)) == missing.count(False)
+    numbers = 0 < sum(bool(_WHOLE.fullmatch(name)) for name in names) == missing.count(False)
     absent = [not name or bool(_FORMULA_ERROR.fullmatch(name)) for name in names]
     table.refuse(np.array(missing if numbers else absent)[codes], heading, "needs a value.")
     order = _by_number(names)
@@ -85,5 +86,5 @@ def in_fullest_series_order(levels: Levels, series: NDArray[Any]) -> Levels:
 
 
 def label_values(names: list[str]) -> NDArray[Any]:
-    whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
+    whole = all(_WHOLE.fullmatch(name) for name in names)
     return np.array(list(map(int, names))) if whole else np.array(names, object)
