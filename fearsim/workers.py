@@ -7,9 +7,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing, contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from importlib.metadata import version
 from itertools import islice
+from threading import Event
 from typing import Any, TypeVar
 
 from fearsim.contract import Model
@@ -23,6 +25,7 @@ Pool = tuple[Callable[[Any], Any], int]
 CONNECTION_SECONDS = 15
 _AHEAD_PER_THREAD = 4
 _AHEAD_ON_DASK = 2048  # a cluster may grow after the start, so this does not go by its size
+_abandoned: ContextVar[Event] = ContextVar("abandoned")  # in a thread of `ordered_map`
 
 
 def ordered_map(
@@ -37,7 +40,7 @@ def ordered_map(
 
     Args:
         function: It goes to each worker once, so bind what the tasks share to it with `partial`.
-            It should use one thread itself.
+            It should use one thread itself and, if it takes long, call `stop_if_abandoned` often.
         tasks: They are taken only a little ahead of the results.
         threads: How many tasks run at once here, if there is no scheduler.
         scheduler: A Dask scheduler's address, a cluster or a client. Users' own models, in the
@@ -54,6 +57,12 @@ def ordered_map(
             pending.extend(islice(started, 1))
             progress(task)
             yield result
+
+
+def stop_if_abandoned() -> None:
+    """End a task whose result is no longer wanted: Ctrl-C itself reaches only the main thread."""
+    if (abandoned := _abandoned.get(None)) and abandoned.is_set():
+        raise CancelledError
 
 
 def in_blocks(
@@ -77,10 +86,12 @@ def in_blocks(
 
 @contextmanager
 def _threads(function: Callable[[Any], Any], threads: int) -> Iterator[Pool]:
-    executor = ThreadPoolExecutor(threads)
+    abandoned = Event()
+    executor = ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,))
     try:
         yield (lambda task: executor.submit(function, task)), _AHEAD_PER_THREAD * threads
     finally:
+        abandoned.set()
         executor.shutdown(cancel_futures=True)
 
 

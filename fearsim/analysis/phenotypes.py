@@ -8,8 +8,8 @@ import pandas as pd
 
 from fearsim import catalogue, provenance, running
 from fearsim.analysis.report.commands import Command
-from fearsim.analysis.report.contents import models_used, wiring
 from fearsim.analysis.report.parts import Picture, Report, Section, Table
+from fearsim.analysis.report.passages import models_used, wiring
 from fearsim.analysis.report.reportable import Reportable
 from fearsim.analysis.summaries import half_interval
 from fearsim.errors import unknown

@@ -17,6 +17,11 @@ def half_interval(deviation: ArrayLike, count: ArrayLike) -> NDArray[Any]:
     return np.where(count > 1, factor * np.asarray(deviation), 0.0)
 
 
+def further_columns(by: Sequence[str]) -> list[str]:
+    """Those --by columns that the design does not already keep apart."""
+    return [name for name in by if name not in ("group", "subject", "phase", "cue")]
+
+
 def learning_curves(trials: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     """The mean response and its interval, on each presentation of each cue in each phase.
 

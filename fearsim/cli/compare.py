@@ -1,32 +1,7 @@
 """`fearsim compare`"""
 
-from dataclasses import dataclass, field
-from typing import Annotated, Literal
-
-from cyclopts import Parameter
-
-from fearsim.cli.fit import show_frame
-from fearsim.cli.options import ModelOptions, OutputOptions, TableOptions
-
-
-@Parameter(name="*", group="Fitting")
-@dataclass(kw_only=True)
-class MimicOptions:
-    """How one model is fitted to another.
-
-    Args:
-        free: The [MODEL.]NAME to fit. By default, all that are neither set nor held.
-        link: From the fitted model's response to the other's.
-        starts: How many searches each fit gets.
-        seed: The same seed gives the same results.
-        scheduler: A Dask scheduler's address, for the fits.
-    """
-
-    free: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
-    link: Literal["linear", "identity"] = "linear"
-    starts: int = 10
-    seed: int = 0
-    scheduler: str | None = None
+from fearsim.cli import terminal
+from fearsim.cli.options import MimicOptions, ModelOptions, OutputOptions, TableOptions
 
 
 def compare(
@@ -57,7 +32,6 @@ def compare(
 
     from fearsim.analysis.comparing.compare import compare
     from fearsim.analysis.comparing.reports import verdict
-    from fearsim.cli import terminal
 
     with terminal.progress_bars() as progress:
         found = compare(
@@ -71,9 +45,11 @@ def compare(
             **(table or TableOptions()).keywords(),
         )
     folder = output.save(found, f"compare-{found.run['protocol']['name']}")
-    show_frame("Agents on held-out subjects, the best first", found.table)
+    terminal.show_frame("Agents on held-out subjects, the best first", found.table)
     estimates = found.parameters
-    show_frame(f"{found.best}, as fitted", estimates[estimates["model"] == found.best].iloc[:, 1:])
-    show_frame("Each agent's largest departure", found.worst)
-    show_frame("Populations and variables", found.hypotheses.dropna(subset="r"))
+    terminal.show_frame(
+        f"{found.best}, as fitted", estimates[estimates["model"] == found.best].iloc[:, 1:]
+    )
+    terminal.show_frame("Each agent's largest departure", found.worst)
+    terminal.show_frame("Populations and variables", found.hypotheses.dropna(subset="r"))
     terminal.show(f"{verdict(found)}\nSaved to {folder}")

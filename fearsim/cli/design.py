@@ -4,9 +4,8 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from fearsim.cli.compare import MimicOptions
-from fearsim.cli.fit import show_frame
-from fearsim.cli.options import ModelOptions, OutputOptions, varied
+from fearsim.cli import terminal
+from fearsim.cli.options import MimicOptions, ModelOptions, OutputOptions, varied
 
 
 def design(
@@ -44,7 +43,6 @@ def design(
     axes = varied(vary)
 
     from fearsim.analysis.comparing.design import design
-    from fearsim.cli import terminal
 
     with terminal.progress_bars() as progress:
         ranking = design(
@@ -62,8 +60,8 @@ def design(
             **vars(fitting or MimicOptions()),
         )
     folder = output.save(ranking, "design")
-    show_frame("Designs, the best first", ranking.shown)
-    show_frame("The best design, in simulated experiments", ranking.check)
+    terminal.show_frame("Designs, the best first", ranking.shown)
+    terminal.show_frame("The best design, in simulated experiments", ranking.check)
     for warning in ranking.warnings:
         terminal.show(f"Warning: {warning}")
     terminal.show(f"Saved to {folder}")

@@ -2,6 +2,8 @@
 
 import inspect
 
+from fearsim.cli import terminal
+
 
 def models(name: str | None = None, /) -> None:
     """List the models, or describe one.
@@ -10,7 +12,6 @@ def models(name: str | None = None, /) -> None:
         name: A model, a phenotype or file.py:Class, to see its equations and its parameters.
     """
     from fearsim import catalogue
-    from fearsim.cli import terminal
     from fearsim.parameters import Parameter
     from fearsim.presets import PHENOTYPES
 

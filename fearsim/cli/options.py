@@ -76,6 +76,50 @@ def _label_and_name(entry: str) -> tuple[str, str]:
     return next(files, splits[-1])
 
 
+@Parameter(name="*", group="Fitting")
+@dataclass(kw_only=True)
+class FitOptions:
+    """What is estimated, and how.
+
+    Args:
+        free: The parameters to fit: [MODEL.]NAME,... By default, all that are not set or held.
+        method: Maximum likelihood, or the maximum under a weak prior that keeps off the bounds.
+        observation: The distribution of a response about the model's.
+        link: From the model's response to the expected observation.
+        starts: How many searches each fit gets.
+        seed: The same seed gives the same results.
+        scheduler: A Dask scheduler's address. By default, the searches run on local threads.
+    """
+
+    free: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
+    method: Literal["ml", "map"] = "ml"
+    observation: Literal["auto", "gaussian", "beta", "bernoulli", "softmax", "own"] = "auto"
+    link: Literal["auto", "identity", "linear", "sigmoid"] = "auto"
+    starts: int = 10
+    seed: int = 0
+    scheduler: str | None = None
+
+
+@Parameter(name="*", group="Fitting")
+@dataclass(kw_only=True)
+class MimicOptions:
+    """How one model is fitted to another.
+
+    Args:
+        free: The [MODEL.]NAME to fit. By default, all that are neither set nor held.
+        link: From the fitted model's response to the other's.
+        starts: How many searches each fit gets.
+        seed: The same seed gives the same results.
+        scheduler: A Dask scheduler's address, for the fits.
+    """
+
+    free: Annotated[list[str], Parameter(show_default=False)] = field(default_factory=list)
+    link: Literal["linear", "identity"] = "linear"
+    starts: int = 10
+    seed: int = 0
+    scheduler: str | None = None
+
+
 @Parameter(name="*", group="Trial tables")
 @dataclass(kw_only=True)
 class TableOptions:

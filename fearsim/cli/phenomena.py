@@ -2,6 +2,7 @@
 
 import re
 
+from fearsim.cli import terminal
 from fearsim.cli.options import ModelOptions, OutputOptions
 from fearsim.errors import InputError
 
@@ -33,7 +34,6 @@ def phenomena(
     keywords = (models or ModelOptions()).keywords()
 
     from fearsim.analysis.findings import scoreboard
-    from fearsim.cli import terminal
 
     with terminal.progress_bars() as progress:
         board = scoreboard.phenomena(

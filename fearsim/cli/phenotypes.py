@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from fearsim.cli.fit import show_frame
+from fearsim.cli import terminal
 from fearsim.cli.options import OutputOptions
 
 
@@ -27,12 +27,11 @@ def phenotypes(
     output.check(["phenotypes.csv", f"phenotypes.{output.figures}"])
 
     from fearsim.analysis.phenotypes import phenotypes
-    from fearsim.cli import terminal
 
     with terminal.progress_bars() as progress:
         found = phenotypes(
             names, subjects=subjects, seed=seed, engine=engine, threads=threads, progress=progress
         )
     folder = output.save(found, "phenotypes")
-    show_frame("Mean responses, with our own illustrative parameters", found.summary())
+    terminal.show_frame("Mean responses, with our own illustrative parameters", found.summary())
     terminal.show(f"Saved to {folder}")

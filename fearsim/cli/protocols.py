@@ -3,6 +3,7 @@
 from inspect import getdoc
 from pkgutil import resolve_name
 
+from fearsim.cli import terminal
 from fearsim.errors import unknown
 
 
@@ -12,7 +13,6 @@ def protocols(name: str | None = None, /) -> None:
     Args:
         name: Print this protocol as a TOML file, to copy and change.
     """
-    from fearsim.cli import terminal
     from fearsim.tasks.builtin import BUILTIN, TASKS
 
     tasks = {key: getdoc(resolve_name(place)) or "" for key, place in TASKS.items()}

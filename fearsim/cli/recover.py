@@ -1,7 +1,7 @@
 """`fearsim recover`"""
 
-from fearsim.cli.fit import FitOptions, show_frame
-from fearsim.cli.options import ModelOptions, OutputOptions, TableOptions
+from fearsim.cli import terminal
+from fearsim.cli.options import FitOptions, ModelOptions, OutputOptions, TableOptions
 
 
 def recover(
@@ -29,7 +29,6 @@ def recover(
     output.check(["recovery.csv", "confusion.csv", "estimates.csv", "scores.csv"])
 
     from fearsim.analysis.fitting.recovery import recover
-    from fearsim.cli import terminal
 
     with terminal.progress_bars() as progress:
         recovery = recover(
@@ -38,11 +37,11 @@ def recover(
             noise=noise,
             progress=progress,
             **(models or ModelOptions()).keywords(),
-            **(fitting or FitOptions()).keywords(),
+            **vars(fitting or FitOptions()),
             **(table or TableOptions()).keywords(),
         )
     folder = output.save(recovery, f"recover-{recovery.run['protocol']['name']}")
-    show_frame("Estimates against true values", recovery.table.drop(columns="scale"))
+    terminal.show_frame("Estimates against true values", recovery.table.drop(columns="scale"))
     if len(recovery.confusion) > 1:
-        show_frame("Share of subjects won by each model", recovery.tables()["confusion"])
+        terminal.show_frame("Share of subjects won by each model", recovery.tables()["confusion"])
     terminal.show(f"Saved to {folder}")

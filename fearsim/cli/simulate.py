@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from fearsim.cli import terminal
 from fearsim.cli.options import ModelOptions, OutputOptions, TableOptions
 
 if TYPE_CHECKING:
     from fearsim.results import Results
-
-_MOST_SUMMARY_ROWS = 24
 
 
 def simulate(
@@ -35,7 +34,6 @@ def simulate(
         record: A further trace, such as la, la:outcome, "mgm->la" or vta:step. It can be repeated.
     """
     from fearsim import simulation
-    from fearsim.cli import terminal
 
     output = output or OutputOptions()
     output.check(["trials.csv", f"curves.{output.figures}"])
@@ -52,18 +50,16 @@ def simulate(
         )
     folder = output.save(results, results.run["protocol"]["name"])
     _show_summary(results)
-    terminal.show(f"\nSaved {len(results.trials):,} trials to {folder}")
+    terminal.show(f"Saved {terminal.counted(len(results.trials), 'trial')} to {folder}")
 
 
 def _show_summary(results: "Results") -> None:
-    from fearsim.cli import terminal
+    import pandas as pd
 
     rows: dict[tuple[str, ...], list[str]] = {}
     for (group, phase, cue, _), first, last in results.summary().itertuples():
         cell = f"{first:.2f}" if first == last else f"{first:.2f} > {last:.2f}"
         rows.setdefault((group, phase, cue or "(context)"), []).append(cell)
-    terminal.show("Mean response, first trial > last trial\n")
-    shown = [[*key, *cells] for key, cells in rows.items()][:_MOST_SUMMARY_ROWS]
-    terminal.show_table(["group", "phase", "cue", *results.traces], shown)
-    if len(rows) > len(shown):
-        terminal.show(f"and {len(rows) - len(shown):,} more rows")
+    headings = ["group", "phase", "cue", *results.traces]
+    table = pd.DataFrame([[*key, *cells] for key, cells in rows.items()], columns=headings)
+    terminal.show_frame("Mean response, first trial > last trial", table)

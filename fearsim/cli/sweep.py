@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 from cyclopts import Parameter
 
+from fearsim.cli import terminal
 from fearsim.cli.options import ModelOptions, OutputOptions, TableOptions, varied
 
 if TYPE_CHECKING:
     from fearsim.analysis.sweeps.result import Sweep
 
-_MOST_SUMMARY_ROWS = 24
+_MOST_POINTS_LISTED = 24
 
 
 def sweep(
@@ -40,7 +41,6 @@ def sweep(
         scheduler: A Dask scheduler's address, to use in place of local threads.
     """
     from fearsim.analysis.sweeps import sweeping
-    from fearsim.cli import terminal
 
     output = output or OutputOptions()
     output.check(["sweep.csv", "responses.csv", "sensitivity.csv", f"effects.{output.figures}"])
@@ -65,21 +65,14 @@ def sweep(
         print("The same command will resume this sweep.", file=sys.stderr)
         raise
     _show_summary(result)
-    terminal.show(f"\nSaved {result.table['point'].max():,} points to {folders[0]}")
+    terminal.show(f"Saved {terminal.counted(result.table['point'].max(), 'point')} to {folders[0]}")
 
 
 def _show_summary(result: "Sweep") -> None:
-    from fearsim.cli import terminal
-
-    if len(result.table) <= _MOST_SUMMARY_ROWS or len(result.axes) == 1:
-        table = result.table.drop(columns="point")
+    if len(result.table) <= _MOST_POINTS_LISTED or len(result.axes) == 1:
+        terminal.show_frame("Measures at each point", result.table.drop(columns="point"))
     else:
-        terminal.show("Share of the variance due to each axis: alone (first), and in total\n")
-        table = result.sensitivity[["model", "measure", "axis", "first", "total"]]
-    rows = [
-        ["" if v != v else f"{v:.3g}" if isinstance(v, float) else v for v in row]
-        for row in table.head(_MOST_SUMMARY_ROWS).itertuples(index=False)
-    ]
-    terminal.show_table(list(table.columns), rows)
-    if len(table) > len(rows):
-        terminal.show(f"and {len(table) - len(rows):,} more rows")
+        terminal.show_frame(
+            "Share of the variance due to each axis: alone (first), and in total",
+            result.sensitivity[["model", "measure", "axis", "first", "total"]],
+        )

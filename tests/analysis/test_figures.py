@@ -2,11 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+from matplotlib.colors import to_rgb
 from scipy import stats
 
 import fearsim as fs
 from fearsim.analysis.figures.style import model_colours
 from fearsim.analysis.summaries import learning_curves
+from fearsim.learning import AGENTS
 
 RECORD = ["la", "pag:outcome", "mgm->la", "vta:step", "response:step", "receptive_fields"]
 
@@ -71,3 +73,11 @@ def test_users_text_is_not_mathematics(tmp_path):
 def test_a_model_keeps_its_colour_and_shares_it_with_none():
     assert model_colours(["td-momentum"]).items() <= model_colours(["a", "td-momentum"]).items()
     assert len(set(model_colours("abcdefghij").values())) == 10
+
+
+@pytest.mark.parametrize("named", ["td-momentum", "rescorla-wagner"])
+def test_no_agent_looks_like_the_usual_ones(named):
+    # Okabe and Ito's green, which `active-inference` has, is near their blue in RGB alone.
+    for other in AGENTS.keys() - {named, "active-inference"}:
+        first, second = map(to_rgb, model_colours([other, named]).values())
+        assert np.linalg.norm(np.subtract(first, second)) > 0.45, other

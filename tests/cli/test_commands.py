@@ -1,11 +1,16 @@
 import subprocess
 import sys
+from dataclasses import is_dataclass
+from inspect import Parameter, signature
+from pkgutil import resolve_name
+from typing import get_args
 
 import pandas as pd
 import pytest
 
+import fearsim as fs
 from fearsim import simulation
-from fearsim.cli import main
+from fearsim.cli import COMMANDS, main
 from fearsim.storage import tables
 
 AGENT = ["--model", "rescorla-wagner"]
@@ -115,3 +120,25 @@ def test_the_listings_and_the_scoreboard(capsys):
 def test_heavy_libraries_wait_until_they_are_needed(arguments, unwanted):
     code = f"import sys, fearsim.cli as c; sys.exit(c.main() or {unwanted!r} in sys.modules)"
     subprocess.run([sys.executable, "-c", code, *arguments], check=True, capture_output=True)
+
+
+@pytest.mark.parametrize("name", [each for each in COMMANDS if each not in ("models", "protocols")])
+def test_a_command_has_the_defaults_of_its_function(name):
+    """A command states them itself, since --help may not import the function."""
+    stated = {}
+    for key, each in signature(resolve_name(f"fearsim.cli.{name}:{name}")).parameters.items():
+        group = next(filter(is_dataclass, get_args(each.annotation)), None)
+        stated |= vars(group()) if group else {key: each.default}
+    own = {key: each.default for key, each in signature(getattr(fs, name)).parameters.items()}
+    shared = [
+        key for key in stated.keys() & own.keys() if stated[key] not in ([], (), Parameter.empty)
+    ]
+    assert {"seed", "engine", "threads"} <= {*shared}
+    assert {key: stated[key] for key in shared} == {key: own[key] for key in shared}
+
+
+def test_one_of_a_thing_is_singular(capsys):
+    assert main(["simulate", "X+", *AGENT, "--subjects", "1", "--figures", "none"]) == 0
+    assert "Saved 1 trial to" in capsys.readouterr().out
+    assert main(["sweep", "X+", *QUICK, "--vary", "alpha=0.1"]) == 0
+    assert "Saved 1 point to" in capsys.readouterr().out

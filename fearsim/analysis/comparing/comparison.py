@@ -10,6 +10,7 @@ import pandas as pd
 from fearsim.analysis.comparing import scoring
 from fearsim.analysis.comparing.mimicry import Mimic
 from fearsim.analysis.report.reportable import Reportable
+from fearsim.analysis.summaries import further_columns
 from fearsim.contract import Model
 from fearsim.errors import unknown
 from fearsim.results import Results
@@ -77,8 +78,7 @@ class Comparison(Reportable):
 
     @cached_property
     def _departures(self) -> pd.DataFrame:
-        by = [name for name in self.run["by"] if name not in ("group", "subject", "phase", "cue")]
-        return scoring.departures(self.held_out.trials, by)
+        return scoring.departures(self.held_out.trials, further_columns(self.run["by"]))
 
     def tables(self) -> Mapping[str, pd.DataFrame]:
         return {

@@ -102,7 +102,10 @@ def design(
             report("designs", 1, 4 * len(members))
     if not as_set:
         fits = mimicry.mimic([case.problem for case in cases], estimator)
-        cases = [replace(c, rival=c.rival.mimicking(f)) for c, f in zip(cases, fits, strict=True)]
+        cases = [
+            replace(case, rival=replace(case.rival, mimic=fit))
+            for case, fit in zip(cases, fits, strict=True)
+        ]
     contests = []
     for case in cases:
         contests.append(Contest.of(case.member.cohort, case.truth, case.rival, pool, noise))

@@ -10,7 +10,7 @@ import numpy as np
 
 from fearsim.analysis.comparing.mimicry import check_conditioning
 from fearsim.analysis.sweeps.axes import read_axis
-from fearsim.analysis.sweeps.designs import Design, Template
+from fearsim.analysis.sweeps.designs import Design, Template, blanks_of
 from fearsim.contract import Model
 from fearsim.errors import InputError, unknown
 from fearsim.tasks.cohort import Cohort, Protocol
@@ -35,9 +35,7 @@ def members(
     given = protocols if isinstance(protocols, list | tuple) else [protocols]
     if not (templates := [Template.of(each, {}) for each in given]):
         raise InputError("There is no design to rank. `fearsim protocols` lists some.")
-    blanks = [blank for template in templates for blank in template.blanks]
-    if unfilled := [blank for blank in blanks if blank not in vary]:
-        raise InputError(f"{{{unfilled[0]}}} has no values. Add --vary {unfilled[0]}=A,B,C.")
+    blanks = blanks_of(templates, vary)
     for name in map(str, vary):
         if name not in blanks and name.partition("@")[0] not in MANIPULATIONS:
             raise unknown("blank or manipulation", name, [*blanks, *MANIPULATIONS], "--vary")

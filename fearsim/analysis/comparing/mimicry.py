@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
-from fearsim import catalogue, workers
+from fearsim import catalogue
 from fearsim.analysis.comparing.least_squares import ONLY, Rescaled, recast, solve
 from fearsim.analysis.fitting.estimation import Estimator
 from fearsim.analysis.fitting.likelihood import Likelihood
@@ -99,15 +98,7 @@ def mimic(problems: Sequence[Likelihood], estimator: Estimator) -> list[Mimic]:
     """Solve them all, on threads or on a cluster."""
     report = estimator.progress or (lambda label, done, total: None)
     report("fits", 0, len(problems))
-    # Stock Brian2 has one device for the whole process.
-    stock = any(each.options.engine == "brian2" for each in problems)
-    solved = workers.ordered_map(
-        partial(solve, estimator.starts, estimator.seed),
-        problems,
-        threads=1 if stock else estimator.threads,
-        scheduler=estimator.scheduler,
-        progress=lambda _: report("fits", 1, len(problems)),
-    )
+    solved = estimator.each(solve, problems, lambda _: report("fits", 1, len(problems)))
     return [
         Mimic(recast(Likelihood, problem), *found)
         for found, problem in zip(solved, problems, strict=True)

@@ -35,9 +35,6 @@ class Population:
     options: RunOptions
     mimic: Mimic | None = None
 
-    def mimicking(self, fit: Mimic) -> "Population":
-        return replace(self, mimic=fit)
-
     def streams(self, groups: int, subjects: range) -> Streams:
         """Those of `simulate`'s subjects with these positions, group after group."""
         whose = np.tile(subjects, groups), np.arange(groups).repeat(len(subjects))

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 from fearsim.analysis.comparing.scoring import LEAST_DEPARTURE
 from fearsim.analysis.fitting.reports import with_models
 from fearsim.analysis.report.commands import Command
-from fearsim.analysis.report.contents import listed, models_used, wiring
 from fearsim.analysis.report.parts import Block, Picture, Report, Section, Table
+from fearsim.analysis.report.passages import listed, models_used, wiring
 from fearsim.analysis.report.timeline import Timeline
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from fearsim.analysis.figures import style
 from fearsim.analysis.figures.phases import phase_axis
-from fearsim.analysis.summaries import learning_curves
+from fearsim.analysis.summaries import further_columns, learning_curves
 
 if TYPE_CHECKING:
     from fearsim.results import Results
@@ -21,7 +21,7 @@ _MOST_TRIALS_DOTTED = 40
 
 def draw(results: "Results", figure: Figure) -> None:
     """Each model's mean response on each presentation of each cue, with its 95% interval."""
-    by = [name for name in results.run["by"] if name not in ("group", "subject", "phase", "cue")]
+    by = further_columns(results.run["by"])
     curves = learning_curves(results.trials, by)
     lengths = curves.groupby("cue", observed=True)["position"].max()
     # Cues that come once, as in a test of generalisation, share the last column.
@@ -36,10 +36,7 @@ def draw(results: "Results", figure: Figure) -> None:
     )
     ratios = [*np.maximum(lengths, lengths.max() / 3), *[max([1, *lengths])] * bool(once)]
 
-    looks: dict[str, style.Look] = {
-        label: {"color": colour, "marker": style.MARKERS[at % len(style.MARKERS)]}
-        for at, (label, colour) in enumerate(style.model_colours(results.traces).items())
-    }
+    looks = style.model_looks(results.traces)
     key = [Line2D([], [], label=style.shorten(k, 48), ms=3.5, **v) for k, v in looks.items()]
     key.append(Line2D([], [], label="shock", color=style.INK, marker="|", ls="none"))
     width = max(6.4, (3.0 if lengths.min() > 100 else 2.0) * len(ratios))

@@ -24,11 +24,6 @@ def drawings(ranking: "Ranking") -> dict[str, style.Drawing]:
     return {**own, **wiring.drawings(ranking.run)}
 
 
-def _looks(ranking: "Ranking") -> dict[str, style.Look]:
-    colours = style.model_colours(ranking.run["models"]).items()
-    return {k: {"color": v, "marker": style.MARKERS[at]} for at, (k, v) in enumerate(colours)}
-
-
 def _draw_ranks(ranking: "Ranking", figure: Figure) -> None:
     table = ranking.table.head(2 * _MOST_DESIGNS)
     names = [style.shorten(each, 60) for each in table["design"].iloc[::2]]
@@ -38,7 +33,7 @@ def _draw_ranks(ranking: "Ranking", figure: Figure) -> None:
     finite = table["subjects"][np.isfinite(table["subjects"])]
     most = 1.5 * max([20, *finite]) if len(finite) else power.MOST
     key = []
-    for side, (label, look) in enumerate(_looks(ranking).items()):
+    for side, (label, look) in enumerate(style.model_looks(ranking.run["models"]).items()):
         counts = table["subjects"].to_numpy()[side::2]
         down = np.arange(len(names)) + 0.24 * (side - 0.5)
         axes.plot(np.where(counts < np.inf, counts, np.nan), down, ls="none", ms=4.5, **look)
@@ -58,7 +53,7 @@ def _draw_ranks(ranking: "Ranking", figure: Figure) -> None:
 
 
 def _draw_contrast(ranking: "Ranking", figure: Figure) -> None:
-    looks, contests = _looks(ranking), ranking.contests[:2]
+    looks, contests = style.model_looks(ranking.run["models"]), ranking.contests[:2]
     rows = min(len(contests[0].weights), _MOST_GROUPS)
     grid = style.panels(figure, rows, 2, (3.5, 1.3), top=1.0, gaps=(0.4, 0.7))
     for column, contest in zip(grid.T, contests, strict=True):

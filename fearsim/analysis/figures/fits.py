@@ -14,7 +14,7 @@ from fearsim.analysis.figures import style
 if TYPE_CHECKING:
     from fearsim.analysis.fitting.fits import Fits
 
-_MOST_GROUPS, _MOST_CUES, _MOST_COLUMNS = 4, 4, 4
+_MOST_GROUPS, _MOST_CUES = 4, 4
 _DATA: style.Look = {"color": style.INK, "marker": "o", "ms": 2.5, "mew": 0, "ls": ""}
 
 
@@ -32,15 +32,6 @@ def drawings(fits: "Fits") -> dict[str, style.Drawing]:
         elif each.values and len(fits.targets) > 1:
             found[f"parameters-{label}"] = partial(_parameters, fits, label)
     return found
-
-
-def row_of_panels(figure: Figure, count: int, size: tuple[float, float], **options: Any) -> Any:
-    """Panels that wrap after a few, as a flat list."""
-    columns = min(count, _MOST_COLUMNS)
-    grid = style.panels(figure, -(-count // columns), columns, size, **options).ravel()
-    for spare in grid[count:]:
-        spare.remove()
-    return grid[:count]
 
 
 def _curves(fits: "Fits") -> tuple[pd.DataFrame, list[str]]:
@@ -148,7 +139,7 @@ def _parameters(fits: "Fits", label: str, figure: Figure) -> None:
     found = fits.estimates[label]
     codes, groups = pd.factorize(fits.targets.labels["group"].astype(str))
     colour = style.model_colours(fits.estimates)[label]
-    panels = row_of_panels(figure, len(found.values), (1.5, 1.4), top=0.65, gaps=(0.65, 0.7))
+    panels = style.row_of_panels(figure, len(found.values), (1.5, 1.4), top=0.65, gaps=(0.65, 0.7))
     for axes, (name, values) in zip(panels, found.values.items(), strict=True):
         axes.plot(codes + _jitter(len(codes)), values, **_DATA | {"color": colour})
         medians = pd.Series(values).groupby(codes).median()
@@ -169,7 +160,7 @@ def _population(fits: "Fits", label: str, figure: Figure) -> None:
     colour = style.model_colours(fits.estimates)[label]
     by_parameter = table.groupby("parameter", sort=False)
     size = (1.6, 0.22 * len(table) / len(by_parameter) + 0.3)
-    panels = row_of_panels(figure, len(by_parameter), size, left=1.7, top=0.65, sharey=True)
+    panels = style.row_of_panels(figure, len(by_parameter), size, left=1.7, top=0.65, sharey=True)
     for axes, (name, rows) in zip(panels, by_parameter, strict=True):
         axes.hlines(range(len(rows)), rows["low"], rows["high"], colour)
         axes.plot(rows["mean"], range(len(rows)), **_DATA | {"color": colour, "ms": 5})

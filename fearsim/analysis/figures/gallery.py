@@ -3,8 +3,16 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from fearsim.analysis import predator
-from fearsim.analysis.figures import activity, curves, reversals, spikes, teaching, tuning, wiring
+from fearsim.analysis.figures import (
+    activity,
+    curves,
+    predator,
+    reversals,
+    spikes,
+    teaching,
+    tuning,
+    wiring,
+)
 from fearsim.analysis.figures.recordings import Recordings
 from fearsim.analysis.figures.style import Drawing
 

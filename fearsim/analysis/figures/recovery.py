@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from fearsim.analysis.figures import style
-from fearsim.analysis.figures.fits import row_of_panels
 
 if TYPE_CHECKING:
     from fearsim.analysis.fitting.recovery import Recovery
@@ -28,7 +27,7 @@ def _scatter(recovery: "Recovery", label: str, figure: Figure) -> None:
     summary = recovery.table[recovery.table["model"] == label]
     pairs = recovery.estimates[recovery.estimates["model"] == label]
     colour = style.model_colours(recovery.run["models"])[label]
-    panels = row_of_panels(figure, len(summary), (1.5, 1.5), top=0.7, gaps=(0.7, 0.8))
+    panels = style.row_of_panels(figure, len(summary), (1.5, 1.5), top=0.7, gaps=(0.7, 0.8))
     for axes, row in zip(panels, summary.to_dict("records"), strict=True):
         own = pairs[pairs["parameter"] == row["parameter"]]
         ends = own["true"].min(), own["true"].max()

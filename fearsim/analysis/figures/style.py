@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from itertools import cycle
+from math import dist
 from typing import Any
 from warnings import catch_warnings, filterwarnings
 from zlib import crc32
 
 import matplotlib as mpl
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
 from fearsim.errors import unknown
@@ -22,14 +25,16 @@ INK, GREY, FAINT = "#222222", "#777777", "#f0f0f0"
 BLUE, VERMILION, GREEN, ORANGE, PINK = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7"
 _OTHERS = ("#56B4E9", "#44AA99", "#882255", "#999933", "#AA4499", "#661100", "#CC6677", "#555555")
 PALETTE = (BLUE, VERMILION, GREEN, ORANGE, PINK, *_OTHERS)
-MARKERS = "os^DvP*X"
+_MARKERS = "os^DvP*X"
+_MOST_IN_A_ROW = 4
+_APART = 0.45  # the distance in RGB at which two thin lines are easily told apart
 _MODEL_COLOURS = {
     "amygdala": VERMILION,
     "navarro2012": ORANGE,
     "armony1995": PINK,
     "td-momentum": BLUE,
     "active-inference": GREEN,
-    "rescorla-wagner": "#332288",
+    "rescorla-wagner": "#882255",
 }
 _STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -55,14 +60,24 @@ _STYLE: dict[Any, Any] = {
 
 
 def model_colours(labels: Iterable[str]) -> dict[str, str]:
-    """A model has the same colour in every figure, unless two in one figure would share it."""
-    colours: dict[str, str] = {}
+    """A model has the same colour in every figure, unless that is too like another's there."""
+    labels = list(labels)
+    colours = {label: _MODEL_COLOURS[label] for label in labels if label in _MODEL_COLOURS}
+
+    def room(colour: str) -> float:
+        return min([_APART, *(dist(to_rgb(colour), to_rgb(each)) for each in colours.values())])
+
     for label in labels:
         start = crc32(label.encode()) % len(_OTHERS)
-        choices = [_MODEL_COLOURS.get(label), *_OTHERS[start:], *_OTHERS[:start], *PALETTE]
-        free = (each for each in choices if each and each not in colours.values())
-        colours[label] = next(free, _OTHERS[start])
-    return colours
+        choices = *_OTHERS[start:], *_OTHERS[:start], *PALETTE
+        colours.setdefault(label, max(choices, key=room))
+    return {label: colours[label] for label in labels}
+
+
+def model_looks(labels: Iterable[str]) -> dict[str, Look]:
+    """Each model's colour, and a marker that tells it apart without colour."""
+    pairs = zip(model_colours(labels).items(), cycle(_MARKERS))
+    return {label: {"color": colour, "marker": marker} for (label, colour), marker in pairs}
 
 
 def shorten(text: object, length: int = 32) -> str:
@@ -97,6 +112,15 @@ def panels(
         "hspace": gaps[1] / size[1],
     }
     return figure.subplots(rows, columns, squeeze=False, gridspec_kw=grid, **options)
+
+
+def row_of_panels(figure: Figure, count: int, size: tuple[float, float], **options: Any) -> Any:
+    """Panels that wrap after a few, as a flat list."""
+    columns = min(count, _MOST_IN_A_ROW)
+    grid = panels(figure, -(-count // columns), columns, size, **options).ravel()
+    for spare in grid[count:]:
+        spare.remove()
+    return grid[:count]
 
 
 def width(axes: Any) -> float:

@@ -85,23 +85,23 @@ def draw_map(sweep: "Sweep", label: str, figure: Figure) -> None:
 def draw_effects(sweep: "Sweep", figure: Figure) -> None:
     """Each measure along each axis, with a line for each model."""
     scales = [_scale(sweep, axis) for axis in _leading(sweep, _MOST_CURVES)]
-    measures, colours = sweep.measures[:_MOST_MEASURES], style.model_colours(sweep.run["models"])
+    measures, looks = sweep.measures[:_MOST_MEASURES], style.model_looks(sweep.run["models"])
     size = max(1.8, 4.5 / len(scales)), 1.4 if len(measures) > 1 else 2
     room = 0.45 * any(not scale.axis.numeric for scale in scales)
-    top = _top(colours)
+    top = _top(looks)
     grid = _panels(figure, len(measures), len(scales), size, room, top=top, gaps=(0.25, 0.25))
     for row, measure in zip(grid, measures, strict=True):
         for axes, scale in zip(row, scales, strict=True):
-            for at, (label, colour) in enumerate(colours.items()):
+            for at, label in enumerate(looks):
                 if scale.axis not in _by_influence(sweep, label):
                     continue
                 own = sweep.table[sweep.table["model"] == label]
-                look: style.Look = {"color": colour, "marker": _marker(at), "mew": 0}
+                look = looks[label] | {"mew": 0}
                 if scale.axis.numeric:
                     x = _means(scale.steps, own[scale.axis.name], scale.size)
                     look["ms"] = 3 * (scale.size <= 40)
                 else:
-                    x = np.arange(scale.size) + 0.4 * ((at + 0.5) / len(colours) - 0.5)
+                    x = np.arange(scale.size) + 0.4 * ((at + 0.5) / len(looks) - 0.5)
                     look |= {"ms": 5, "ls": "none"}
                 axes.plot(x, _means(scale.steps, own[measure], scale.size), **look)
             if not scale.axis.numeric:
@@ -125,10 +125,7 @@ def draw_effects(sweep: "Sweep", figure: Figure) -> None:
         axes.set_xlabel(style.shorten(scale.axis.name, 28))
         if not scale.axis.numeric:
             scale.mark(axes.xaxis)
-    key = [
-        Line2D([], [], label=style.shorten(label, 24), color=colour, ms=3.5, marker=_marker(at))
-        for at, (label, colour) in enumerate(colours.items())
-    ]
+    key = [Line2D([], [], label=style.shorten(k, 24), ms=3.5, **look) for k, look in looks.items()]
     style.heading(figure, _title(sweep, "Effects", _MOST_CURVES), key, 3)
 
 
@@ -167,10 +164,6 @@ def _panels(
 ) -> Any:
     """With more `room` on the left and below, for levels that have names."""
     return style.panels(figure, rows, columns, size, left=0.8 + room, bottom=0.55 + room, **options)
-
-
-def _marker(position: int) -> str:
-    return style.MARKERS[position % len(style.MARKERS)]
 
 
 def _top(key: Any) -> float:

@@ -47,9 +47,9 @@ class Scoreboard(Reportable):
         return {"phenomena": partial(scoreboard.draw, self), **wiring.drawings(self.run)}
 
     def report(self) -> "Report":
-        from fearsim.analysis.report import contents
+        from fearsim.analysis.findings import reports
 
-        return contents.scoreboard(self)
+        return reports.of_scoreboard(self)
 
     def __repr__(self) -> str:
         held = self.held

@@ -1,7 +1,7 @@
 """Every unit's estimates under each model, in blocks on threads or on a cluster."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from fearsim.analysis.fitting.likelihood import Likelihood
 from fearsim.analysis.fitting.search import Optimum, search
 from fearsim.analysis.fitting.space import Floats, Indices
 from fearsim.errors import InputError
+from fearsim.workers import Result, Task
 
 MOST_STARTS = 1000
 _MOST_UNITS_A_BLOCK = 128
@@ -26,7 +27,7 @@ class Estimates:
     likelihood: Likelihood
     points: Floats
     nll: Floats
-    doubts: tuple[Doubt, ...] = ()
+    doubts: list[Doubt] = field(default_factory=list)
 
     @property
     def values(self) -> dict[str, Floats]:
@@ -50,7 +51,7 @@ class Estimates:
     def at(self, points: Floats) -> "Estimates":
         """Other points for the same units."""
         nll = self.likelihood.nll(points, np.arange(len(points)))
-        return replace(self, points=points, nll=nll, doubts=())
+        return replace(self, points=points, nll=nll, doubts=[])
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,7 @@ class Estimator:
 
         for label in likelihoods:
             report((label, np.empty(0, np.intp)))
-        results = workers.ordered_map(
-            partial(_estimate, likelihoods, self.starts, self.seed),
-            tasks,
-            threads=self.threads,
-            scheduler=self.scheduler,
-            progress=report,
-        )
+        results = self.each(partial(_estimate, likelihoods), tasks, report)
         found = {}
         for label, each in likelihoods.items():
             points = np.full((len(each.targets), len(each.space)), np.nan)
@@ -95,8 +90,22 @@ class Estimator:
         for (optimum, doubted), (label, units) in zip(results, tasks, strict=True):
             own = found[label]
             own.points[units], own.nll[units] = optimum.points, optimum.nll
-            found[label] = replace(own, doubts=(*own.doubts, *doubted))
+            own.doubts.extend(doubted)
         return found
+
+    def each(
+        self,
+        solve: Callable[[int, int, Task], Result],
+        tasks: Iterable[Task],
+        report: Callable[[Task], object],
+    ) -> list[Result]:
+        """`solve(starts, seed, task)` for each task, on threads or on the cluster."""
+        solve_one = partial(solve, self.starts, self.seed)
+        return list(
+            workers.ordered_map(
+                solve_one, tasks, threads=self.threads, scheduler=self.scheduler, progress=report
+            )
+        )
 
     def _blocks(self, likelihood: Likelihood) -> list[Indices]:
         units = np.flatnonzero(likelihood.targets.counts)

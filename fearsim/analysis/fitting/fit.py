@@ -133,9 +133,8 @@ def describe(problems: Mapping[str, Likelihood], seed: int, engine: str) -> dict
     run = provenance.describe(models, len(next(iter(problems.values())).targets), seed, engine)
     for label, each in problems.items():
         space = each.space
-        settings = {name: each.model.settings[name] for name in each.model.given} | {
-            **each.observing
-        }
+        settings = {name: each.model.settings[name] for name in each.model.given}
+        settings.update(each.observing)
         run["models"][label] |= {
             "free": {name: [item.low, item.high] for name, item in space.parameters.items()},
             "fixed": {name: settings[name] for name in sorted(settings) if name not in space.names},

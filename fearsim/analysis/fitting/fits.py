@@ -214,7 +214,7 @@ class Fits(Reportable):
         return {"posteriors": posteriors, "warnings": self.warnings, "notes": list(self.data.notes)}
 
     def __repr__(self) -> str:
-        size = f"{len(self.targets):,} fits each"
+        size = f"{len(self.targets):,} fit{'s' * (len(self.targets) > 1)} each"
         heading = f"<Fits of {', '.join(self.estimates)} to {self.data.name!r}: {size}>"
         return "\n".join([heading, *self.warnings, *self.data.notes])
 

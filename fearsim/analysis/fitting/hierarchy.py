@@ -31,7 +31,7 @@ class State(NamedTuple):
     spreads: Floats  # of the series' shifts and then, if any subject has several, of the subjects'
     scores: Floats  # for each rotated series, as are the next four
     variance: Floats
-    prior_share: Floats  # the prior's weight in the approximate posterior
+    share: Floats  # the prior's weight in the approximate posterior
     gap: Floats  # from the prior's mean to the data's
     shift: Floats  # from the prior's mean to this position
     logits: Floats  # for each series

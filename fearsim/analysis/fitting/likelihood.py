@@ -14,6 +14,7 @@ from fearsim.contract import Model, Output, ParameterValues, RunOptions
 from fearsim.parameters import Parameter
 from fearsim.rerunning import Rerunner
 from fearsim.settings import parameter_values, settings_for
+from fearsim.workers import stop_if_abandoned
 
 _CELLS_PER_BLOCK = 100_000  # the arrays of a block stay in the processor's cache
 
@@ -115,6 +116,7 @@ class Likelihood:
         trials = self.targets.members.shape[1] * self.targets.data.cohort.schedule.order.shape[1]
         size = max(8, _CELLS_PER_BLOCK // max(trials, self.targets.observed.shape[1]))
         for start in range(0, len(units), size):
+            stop_if_abandoned()
             block = slice(start, start + size)
             scores[block] = score(points[block], units[block])
         return np.where(np.isfinite(scores), scores, np.inf)

@@ -1,8 +1,6 @@
-"""Sample a hierarchical model with nutpie's NUTS, and check and summarise the draws with ArviZ."""
+"""Sample a hierarchical model with nutpie's NUTS, and summarise the draws."""
 
-import warnings
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import combinations
@@ -13,6 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from fearsim import running
+from fearsim.analysis.fitting.diagnostics import checks, quiet_arviz
 from fearsim.analysis.fitting.estimation import Estimates, Estimator
 from fearsim.analysis.fitting.hierarchy import Hierarchy
 from fearsim.analysis.fitting.likelihood import Likelihood
@@ -22,10 +21,8 @@ from fearsim.analysis.fitting.targets import POOLED
 from fearsim.errors import InputError
 
 CHAINS, MOST_DRAWS = 4, 20_000
-HIGHEST_R_HAT, HIGHEST_SERIES_R_HAT, LEAST_ESS, MOST_DIVERGENT = 1.01, 1.05, 400, 0.01
 _DEEPEST_TREE = 7  # a rough likelihood would otherwise take 1,023 steps for every draw
 _MOST_POINTWISE = 500_000_000  # draws times observations: 2 GB
-_SHORTEST_TAIL = 5  # draws, in Pareto smoothing
 _SPREADS = ("series_sd", "subject_sd")
 
 
@@ -41,7 +38,7 @@ class Posterior:
 
     def for_arviz(self) -> Any:
         """A DataTree, or the InferenceData that ArviZ wants before version 1."""
-        with _arviz() as arviz:
+        with quiet_arviz() as arviz:
             return arviz.from_datatree(self.tree) if arviz.__version__[0] == "0" else self.tree
 
 
@@ -108,7 +105,7 @@ def sample(estimates: Estimates, draws: int, estimator: Estimator) -> Posterior:
     tree = xr.DataTree.from_dict(groups)
     population = _population(space.names, hierarchy.cells, medians, spreads)
     fitted = estimates.at(space.points(values.mean(axis=(0, 1))))
-    criteria, said = _checks(tree, population, float(fitted.nll.sum()))
+    criteria, said = checks(tree, population, float(fitted.nll.sum()))
     return Posterior(tree, fitted, population, criteria, said)
 
 
@@ -116,7 +113,7 @@ def _chains(
     hierarchy: Hierarchy, draws: int, estimator: Estimator
 ) -> tuple[Floats, dict[str, Floats]]:
     """The positions as (chains, draws, size), and the sampler's statistics."""
-    with _arviz():
+    with quiet_arviz():
         from nutpie import sample
         from nutpie.compiled_pyfunc import from_pyfunc
 
@@ -189,7 +186,7 @@ def _population(
     draws = np.stack(list(quantities.values()), axis=-1).reshape(*medians.shape[:2], -1)
     dataset = xr.Dataset({"draws": (("chain", "draw", "row"), draws)})
     low, high = np.quantile(draws, [0.025, 0.975], axis=(0, 1))
-    with _arviz() as arviz:
+    with quiet_arviz() as arviz:
         return pd.DataFrame(rows, columns=["parameter", "quantity", "group", "level"]).assign(
             mean=draws.mean(axis=(0, 1)),
             low=low,
@@ -197,72 +194,3 @@ def _population(
             r_hat=arviz.rhat(dataset)["draws"].values,
             ess=arviz.ess(dataset)["draws"].values,
         )
-
-
-def _checks(
-    tree: xr.DataTree, population: pd.DataFrame, nll_at_mean: float
-) -> tuple[dict[str, Any], list[str]]:
-    """The information criteria and diagnostics, and the warnings that they call for."""
-    posterior = tree["posterior"].to_dataset()
-    pointwise = np.asarray(tree["log_likelihood/response"])
-    with _arviz() as arviz:
-        series = arviz.rhat(posterior.drop_dims("cell")).to_dataarray().values.max()
-    elpd, swaying = _left_out(posterior, pointwise)
-    r_hat, ess = population["r_hat"].max(skipna=False), population["ess"].min(skipna=False)
-    divergent = float(tree["sample_stats"]["diverging"].mean())
-    failures = {
-        f"R-hat reaches {r_hat:.3f} (limit {HIGHEST_R_HAT})": r_hat <= HIGHEST_R_HAT,
-        f"a series' R-hat reaches {series:.2f} (limit {HIGHEST_SERIES_R_HAT})": (
-            series <= HIGHEST_SERIES_R_HAT
-        ),
-        f"the effective sample size falls to {ess:.0f} (limit {LEAST_ESS})": ess >= LEAST_ESS,
-        f"{divergent:.0%} of the draws diverged": divergent <= MOST_DIVERGENT,
-    }
-    reasons = [reason for reason, passed in failures.items() if not passed]
-    said = [
-        f"the sampler has NOT converged: {'; '.join(reasons)}. Do not use its intervals. "
-        "Raise --draws, or free fewer parameters."
-    ] * bool(reasons)
-    if swaying:
-        said.append(
-            f"LOO is unreliable for {swaying} of {pointwise.shape[2]:,} responses (k > 0.7)."
-        )
-    mean_deviance = -2 * float(pointwise.sum(axis=2, dtype=float).mean())
-    criteria = {
-        "elpd_loo": float(elpd.sum()),
-        "elpd_se": float(np.sqrt(len(elpd) * elpd.var())),
-        "dic": 2 * mean_deviance - 2 * nll_at_mean,
-        "r_hat": r_hat,
-        "ess": ess,
-        "converged": not reasons,
-    }
-    return criteria, said
-
-
-def _left_out(posterior: xr.Dataset, pointwise: Floats) -> tuple[Floats, int]:
-    """Each response's log density had it been left out, and for how many that is unreliable."""
-    # A response that no parameter reaches, such as a first trial's, has weights with no tail to
-    # smooth. ArviZ 1 refuses it and ArviZ 0 calls it unreliable, but its plain weights will do.
-    lowest = pointwise.min(axis=(0, 1))
-    flat = (pointwise == lowest).sum(axis=(0, 1)) >= _SHORTEST_TAIL
-    elpd = lowest.astype(float)
-    elpd[flat] -= np.log(np.exp(lowest[flat] - pointwise[..., flat]).mean(axis=(0, 1)))
-    if flat.all():
-        return elpd, 0
-    rest = xr.Dataset({"response": (("chain", "draw", "observation"), pointwise[..., ~flat])})
-    tree = xr.DataTree.from_dict({"posterior": posterior, "log_likelihood": rest})
-    with _arviz() as arviz:
-        old = arviz.__version__[0] == "0"
-        loo = arviz.loo(arviz.from_datatree(tree) if old else tree, pointwise=True)
-    elpd[~flat] = loo.loo_i if old else loo.elpd_i
-    return elpd, int((loo.pareto_k > 0.7).sum())
-
-
-@contextmanager
-def _arviz() -> Iterator[Any]:
-    """ArviZ without its warnings: those that matter are in `Posterior.warnings`."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore")
-        import arviz
-
-        yield arviz

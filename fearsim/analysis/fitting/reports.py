@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from fearsim.analysis.report.commands import Command
-from fearsim.analysis.report.contents import listed, models_used
 from fearsim.analysis.report.parts import Block, Picture, Report, Section, Table
+from fearsim.analysis.report.passages import listed, models_used
 
 if TYPE_CHECKING:
     from fearsim.analysis.fitting.fits import Fits

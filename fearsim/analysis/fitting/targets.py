@@ -64,9 +64,8 @@ class Targets:
         if data.choices is not None:
             self.schedule = Offers.observed(self.schedule, data.choices)
         labels = unit_labels(data, pool)
-        self.unit = (
-            labels.groupby(list(labels), sort=False).ngroup().to_numpy(np.intp)
-        )  # of each series
+        # Each series' unit.
+        self.unit = labels.groupby(list(labels), sort=False).ngroup().to_numpy(np.intp)
         self.labels = labels.drop_duplicates().reset_index(drop=True)
         member = ranks(self.unit)
         # A unit with fewer series repeats its first, whose extra slots are not scored.

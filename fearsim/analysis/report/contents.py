@@ -1,14 +1,14 @@
-"""What the reports on a simulation and on a scoreboard say."""
+"""What the report on a simulation says."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from fearsim.analysis.report.commands import Command
 from fearsim.analysis.report.parts import Block, Picture, Report, Section, Table
+from fearsim.analysis.report.passages import listed, models_used
 from fearsim.analysis.report.timeline import Timeline
 
 if TYPE_CHECKING:
-    from fearsim.analysis.findings.scoreboard import Scoreboard
     from fearsim.results import Results
 
 _RECORDED = {
@@ -22,46 +22,6 @@ _RECORDED = {
     "psth": "its rates around the cue",
     "cell-classes": "its fear, extinction and persistent cells",
 }
-_ENGINES = {
-    "fast": " Circuits were written in Brian2 and run as kernels generated from its equations.",
-    "brian2": " Circuits were run on Brian2.",
-}
-
-
-def listed(names: Iterable[str]) -> str:
-    """As in "a, b and c"."""
-    *others, last = names
-    return f"{', '.join(others)} and {last}" if others else last
-
-
-def models_used(run: Mapping[str, Any]) -> str:
-    """Sentences for any methods paragraph: the models, their sources and settings, and the seed."""
-    models = []
-    for label, model in run["models"].items():
-        changed = [
-            f"{name} = {value}"
-            for name, value in model["parameters"].items()
-            if value != model["declared"][name]["default"] and name not in model.get("varied", ())
-        ]
-        notes = [model["name"] * (label != model["name"]), model["source"], ", ".join(changed)]
-        said = "; ".join(filter(None, notes))
-        models.append(f"{label} [{said}]" if said else label)
-    circuits = any("wiring" in model for model in run["models"].values())
-    return (
-        f"We used fearsim {run['versions']['fearsim']}, with seed {run['seed']}, to run "
-        f"{listed(models)}. Parameters that are not stated had their default values."
-        + _ENGINES[run["engine"]]
-        * circuits
-    )
-
-
-def wiring(run: Mapping[str, Any]) -> Section:
-    """The section for the diagrams that `figures.wiring.drawings` gives."""
-    return Section("Wiring", [_about(label, "wiring") for label in run["models"]])
-
-
-def _about(label: str, kind: str) -> Picture:
-    return Picture(f"{kind}-{label}", f"{label}: {_RECORDED[kind]}.")
 
 
 def simulation(results: "Results") -> Report:
@@ -91,7 +51,9 @@ def simulation(results: "Results") -> Report:
         ),
         Section("Responses", responses),
     ]
-    sections += [Section(f"Inside {each}", [_about(each, k) for k in _RECORDED]) for each in labels]
+    for label in labels:
+        inside = [Picture(f"{k}-{label}", f"{label}: {what}.") for k, what in _RECORDED.items()]
+        sections.append(Section(f"Inside {label}", inside))
     return Report(f"Simulation: {protocol['name']}", command, " ".join(methods), sections)
 
 
@@ -139,34 +101,3 @@ def _options_used(groups: Mapping[str, Mapping[str, Any]]) -> str:
 def _time(value: Any) -> str:
     ends = value if isinstance(value, list) else [value]
     return " to ".join(dict.fromkeys(e if isinstance(e, str) else f"{e:g} s" for e in ends))
-
-
-def scoreboard(board: "Scoreboard") -> Report:
-    """The findings by the models, and then each model's contrasts."""
-    run = board.run
-    command = Command("phenomena").models(run).options(run, "subjects", "seed")
-    command.add("--findings", ",".join(map(str, run["findings"] or ())) or None)
-    command.add("--scale", None if run["scale"] == 1 else run["scale"])
-    tones = ",".join(f"{cue}={hz}" for cue, hz in run["given_tones"].items())
-    command.add("--tones", tones or None).add("--octaves", run["octaves"] or None)
-    methods = (
-        f"{models_used(run)} Each design had {run['subjects']:,} subjects of its own"
-        + f", and its counts of trials were multiplied by {run['scale']:g}" * (run["scale"] != 1)
-        + ". A finding held if each of its contrasts reached its threshold, with a 95% interval "
-        f"above 0 (percentile bootstrap over subjects, {run['resamples']:,} resamples)."
-    )
-    held = board.held
-    contrasts = [
-        Table(
-            rows.drop(columns="model"),
-            f"{label}: {held[label].sum()} of {held[label].count()} applicable findings held",
-            folded=True,
-        )
-        for label, rows in board.table.groupby("model", sort=False)
-    ]
-    sections = [
-        Section("Findings", [Picture("phenomena", "Which model shows which finding.")]),
-        Section("Contrasts", contrasts),
-        wiring(run),
-    ]
-    return Report("Phenomena", command, methods, sections)

@@ -3,14 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from fearsim.errors import unknown
+from fearsim.errors import InputError, unknown
 from fearsim.tasks import loading
 from fearsim.tasks.cohort import Cohort, Protocol
 from fearsim.tasks.entries import located
@@ -72,6 +72,14 @@ class Template:
             return {"name": self.name, **self.source.describe()}
         contents = json.loads(json.dumps(self.source, default=lambda number: number.item()))
         return {"name": self.name, **contents, "blanks": self.blanks}
+
+
+def blanks_of(templates: Sequence[Template], varied: Collection[str]) -> list[str]:
+    """The names of the templates' blanks, all of which must be `varied`."""
+    blanks = [blank for template in templates for blank in template.blanks]
+    if unfilled := [blank for blank in blanks if blank not in varied]:
+        raise InputError(f"{{{unfilled[0]}}} has no values. Add --vary {unfilled[0]}=A,B,C.")
+    return blanks
 
 
 def _as_text(value: Any) -> str:

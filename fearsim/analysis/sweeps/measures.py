@@ -34,7 +34,8 @@ class Layout:
         self.cells = _named(cohort, distinct[np.argsort(firsts)])
         last = _named(cohort, codes[cohort.schedule.valid.sum(axis=1).cumsum() - 1])
         ends = {cell[:2] for cell in last}
-        self.final = [cell for cell in self.cells if cell[:2] in ends]
+        self.final = dict.fromkeys(cell for cell in self.cells if cell[:2] in ends)
+        self._places = {cell: at for at, cell in enumerate(self.cells)}
 
     def sums(self, cohort: Cohort, rows: slice, responses: NDArray[Any]) -> NDArray[np.float64]:
         """`SUMS` over these rows, as (points, cells, sums), from (points, rows, trials)."""
@@ -56,7 +57,7 @@ class Layout:
         )
         cell_starts = np.flatnonzero(np.diff(cell[order][starts], prepend=-1))
         sums = np.zeros((len(responses), len(self.cells), len(SUMS)))
-        places = [self.cells.index(each) for each in _named(cohort, distinct)]
+        places = [self._places[each] for each in _named(cohort, distinct)]
         sums[:, places] = np.stack([np.add.reduceat(p, cell_starts, axis=1) for p in parts], -1)
         return sums
 

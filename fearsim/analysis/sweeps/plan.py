@@ -1,23 +1,19 @@
 """Cut a sweep into pieces, each of which is one run of a model over many points."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
-from functools import lru_cache
-from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fearsim import running, simulation
+from fearsim import simulation
 from fearsim.analysis.sweeps.axes import Axis, Points
 from fearsim.analysis.sweeps.designs import Design, Template
 from fearsim.analysis.sweeps.measures import Layout
-from fearsim.contract import Model, RunOptions
+from fearsim.contract import Model
 from fearsim.errors import InputError
-from fearsim.randomness import Streams
-from fearsim.settings import parameter_values, settings_for
+from fearsim.settings import settings_for
 from fearsim.tasks.cohort import Cohort
 
 MOST_DESIGNS = 10_000
@@ -25,8 +21,6 @@ MOST_ROWS = 20_000_000
 # Pieces depend on the sweep alone, so that no result depends on the workers, and any can resume.
 _PIECES = 128
 _FEWEST_SUBJECTS, _MOST_CIRCUIT_SUBJECTS, _MOST_TRIALS = 64, 1024, 2**19
-_DRAWING = Lock()  # or each thread would draw its own copy of a large cohort
-_BRIAN2 = Lock()  # stock Brian2 has one device for the whole process
 
 
 class Piece(NamedTuple):
@@ -101,7 +95,7 @@ def batches(
     for label, model in models.items():
         samples = [each.experiment.sample for each in found if each.label == label]
         for name in varied(axes, label, model):
-            if not any(any(_unset(sample, label, model, name)) for sample in samples):
+            if not any(any(unset(sample, label, model, name)) for sample in samples):
                 raise InputError(
                     f"The protocol sets {name} throughout, so varying it would change nothing in "
                     f"{label}. Take it out of the protocol."
@@ -161,7 +155,7 @@ def _batches_of(
         yield Batch(label, variant, experiment, alike, distinct, values)
 
 
-def _unset(cohort: Cohort, label: str, model: Model, name: str) -> list[bool]:
+def unset(cohort: Cohort, label: str, model: Model, name: str) -> list[bool]:
     """The conditions in which the protocol leaves a parameter to the sweep."""
     conditions = cohort.schedule.conditions
     return [name not in settings_for(model, each.settings, label) for each in conditions]
@@ -186,36 +180,3 @@ def pieces(work: Sequence[Batch]) -> list[Piece]:
 
 def _slices(count: int, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """What every worker needs to run any piece."""
-
-    batches: Sequence[tuple[str, Model, Design, Layout]]
-    subjects: int
-    seed: int
-    engine: Any
-
-    def __call__(self, piece: Piece) -> NDArray[np.float64]:
-        """`Layout.sums` for the piece. Every point gets the very same subjects."""
-        label, model, design, layout = self.batches[piece.batch]
-        with _DRAWING:
-            cohort, persons = _cohort(design, self.subjects, self.seed)
-        own = cohort.schedule[piece.rows]
-        count = piece.points.stop - piece.points.start
-        usual = parameter_values(model, own, persons[piece.rows], label)
-        values = {name: np.tile(each, (count, 1)) for name, each in usual.items()}
-        for name, each in piece.values.items():
-            values[name][:, _unset(cohort, label, model, name)] = each.repeat(len(own))[:, None]
-        copies = np.tile(np.arange(len(own)), count)
-        random, options = cohort.random[piece.rows][copies], RunOptions(self.engine, traces=False)
-        with _BRIAN2 if self.engine == "brian2" else nullcontext():
-            output = running.run_checked(model, own[copies], values, random, options)
-        return layout.sums(cohort, piece.rows, output.response.reshape(count, len(own), -1))
-
-
-@lru_cache(maxsize=2)
-def _cohort(design: Design, subjects: int, seed: int) -> tuple[Cohort, Streams]:
-    cohort = design.cohort(subjects, seed)
-    return cohort, simulation.person_streams(cohort)

@@ -90,9 +90,9 @@ class Sweep(Reportable):
         return sweeps.drawings(self) | wiring.drawings(self.run)
 
     def report(self) -> "Report":
-        from fearsim.analysis.sweeps import contents
+        from fearsim.analysis.sweeps import reports
 
-        return contents.report(self)
+        return reports.of_sweep(self)
 
     def __repr__(self) -> str:
         axes, models = ", ".join(axis.name for axis in self.axes), self.run["models"]

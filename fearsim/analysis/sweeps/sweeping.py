@@ -1,7 +1,7 @@
 """`fearsim.sweep`"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -12,7 +12,8 @@ from fearsim import catalogue, provenance, running, workers
 from fearsim.analysis.sweeps import plan
 from fearsim.analysis.sweeps.axes import MOST_POINTS, Axis, grid_points, read_axis, sobol_points
 from fearsim.analysis.sweeps.checkpoints import Checkpoints
-from fearsim.analysis.sweeps.designs import Template
+from fearsim.analysis.sweeps.designs import Template, blanks_of
+from fearsim.analysis.sweeps.job import Job
 from fearsim.analysis.sweeps.measures import SUMS, read_measures
 from fearsim.contract import Model
 from fearsim.errors import InputError
@@ -93,7 +94,7 @@ def sweep(
 
     checkpoints = Checkpoints(record(), work)
     shared = [(b.label, b.model, b.experiment.design, b.experiment.layout) for b in work]
-    job = plan.Job(shared, subjects, seed, engine)
+    job = Job(shared, subjects, seed, engine)
 
     def run(pieces: Sequence[plan.Piece]) -> Any:
         return closing(workers.ordered_map(job, pieces, threads=threads, scheduler=scheduler))
@@ -111,9 +112,7 @@ def sweep(
 def _axes(
     templates: Sequence[Template], models: Mapping[str, Model], vary: Mapping[str, Any], grid: bool
 ) -> list[Axis]:
-    blanks = [blank for template in templates for blank in template.blanks]
-    if unfilled := [blank for blank in blanks if blank not in vary]:
-        raise InputError(f"{{{unfilled[0]}}} has no values. Add --vary {unfilled[0]}=A,B,C.")
+    blanks = blanks_of(templates, vary)
     if len(vary) >= MOST_AXES and grid:
         raise InputError(f"A grid has under {MOST_AXES} axes. Sample them with --sobol 256.")
     axes = [read_axis(str(name), given, models, blanks, grid) for name, given in vary.items()]
@@ -150,7 +149,8 @@ def _gather(
         totals[work[piece.batch].label] += piece.subjects
     for label, total in totals.items():
         progress(label, 0, total)
-    done = _still_true(dict(_finished(pieces, checkpoints)), pieces, work, run)
+    done = {p.number: part for p in pieces if (part := checkpoints.get(p)) is not None}
+    done = _still_true(done, pieces, work, run)
     if not done:
         checkpoints.discard()
     sums = [np.zeros((len(b), len(b.experiment.layout.cells), len(SUMS))) for b in work]
@@ -163,10 +163,6 @@ def _gather(
             label = work[piece.batch].label
             progress(label, piece.subjects, totals[label])
     return sums
-
-
-def _finished(pieces: Sequence[plan.Piece], checkpoints: Checkpoints) -> Iterator[tuple[int, Any]]:
-    return ((p.number, sums) for p in pieces if (sums := checkpoints.get(p)) is not None)
 
 
 def _still_true(

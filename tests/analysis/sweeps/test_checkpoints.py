@@ -25,14 +25,14 @@ def file(tmp_path, monkeypatch):
     return tmp_path / "rule.py"
 
 
-def sweep(file, **options):
+def sweep(file, protocol="2X+", **options):
     """The responses, and how many runs they took."""
     (model := fs.model(str(file))).runs.clear()
-    result = fs.sweep("2X+", model, {"level": "0.1:1:10"}, subjects=128, threads=1, **options)
+    result = fs.sweep(protocol, model, {"level": "0.1:1:10"}, subjects=128, threads=1, **options)
     return result.responses, len(model.runs)
 
 
-def interrupt(file, after):
+def interrupt(file, after, **options):
     calls = iter(range(after))
 
     def progress(*_):
@@ -40,7 +40,7 @@ def interrupt(file, after):
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        sweep(file, progress=progress)
+        sweep(file, progress=progress, **options)
 
 
 def test_an_interrupted_sweep_resumes_to_the_same_bits(file, tmp_path):
@@ -53,13 +53,67 @@ def test_an_interrupted_sweep_resumes_to_the_same_bits(file, tmp_path):
     assert not list((tmp_path / "cache" / "sweeps").iterdir())
 
 
-def test_a_damaged_piece_is_run_again(file, tmp_path):
+def stored(tmp_path):
+    return sorted(tmp_path.glob("cache/sweeps/*/*"))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda content: b"",
+        lambda content: content[:-8],
+        lambda content: content[:32],
+        lambda content: content[:-1] + bytes([content[-1] ^ 1]),
+        lambda content: content + bytes(8),
+        lambda content: bytes(len(content)),
+        lambda content: b"model,point\nrule,1\n",
+    ],
+    ids=["empty", "cut short", "checksum only", "one bit", "longer", "zeroed", "another file"],
+)
+def test_a_damaged_piece_is_run_again_and_the_others_are_kept(file, tmp_path, damage):
     whole, _ = sweep(file)
     interrupt(file, after=13)
-    next((tmp_path / "cache").glob("sweeps/*/*")).write_bytes(b"0" * 72)
+    for piece in stored(tmp_path)[:2]:
+        piece.write_bytes(damage(piece.read_bytes()))
     resumed, runs = sweep(file)
-    assert runs == PIECES - 12 + 1
+    assert runs == PIECES - 11 + 1
     pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
+
+
+def test_a_piece_under_the_name_of_another_is_run_again(file, tmp_path):
+    whole, _ = sweep(file)
+    interrupt(file, after=13)
+    first, second = stored(tmp_path)[:2]
+    second.write_bytes(first.read_bytes())
+    resumed, runs = sweep(file)
+    pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
+    assert runs == PIECES - 12 + 1
+
+
+@pytest.mark.parametrize("other", [{"seed": 1}, {"protocol": "X+ | Y+"}])
+def test_the_pieces_of_another_sweep_are_neither_used_nor_lost(file, tmp_path, other):
+    whole, _ = sweep(file)
+    interrupt(file, after=13)
+    ours = stored(tmp_path)
+    interrupt(file, after=13, **other)
+    theirs = [each for each in stored(tmp_path) if each not in ours]
+    for mine, foreign in zip(ours[:3], theirs, strict=False):
+        mine.write_bytes(foreign.read_bytes())
+    resumed, runs = sweep(file)
+    pd.testing.assert_frame_equal(resumed, whole, check_exact=True)
+    assert runs == PIECES - 10 + 1
+    assert sweep(file, **other)[1] == PIECES - 13 + 1
+
+
+def test_a_folder_in_a_pieces_place_or_a_file_in_the_folders_costs_time_only(file, tmp_path):
+    whole, _ = sweep(file)
+    interrupt(file, after=13)
+    (piece := stored(tmp_path)[0]).unlink()
+    piece.mkdir()
+    pd.testing.assert_frame_equal(sweep(file)[0], whole, check_exact=True)
+    piece.parent.write_text("notes")
+    pd.testing.assert_frame_equal(sweep(file)[0], whole, check_exact=True)
+    assert piece.parent.read_text() == "notes"
 
 
 def test_a_failure_to_save_loses_no_work(file):

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from fearsim.analysis.report.commands import Command
-from fearsim.analysis.report.contents import listed, models_used, wiring
 from fearsim.analysis.report.parts import Block, Picture, Report, Section, Table
+from fearsim.analysis.report.passages import listed, models_used, wiring
 from fearsim.analysis.report.timeline import Timeline
 from fearsim.analysis.sweeps.axes import Axis, split_values
 from fearsim.analysis.sweeps.sensitivity import RESAMPLES
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _MOST_LEVELS_LISTED = 10
 
 
-def report(sweep: "Sweep") -> Report:
+def of_sweep(sweep: "Sweep") -> Report:
     """The first point's design, the maps, the indices and the points."""
     run, labels = sweep.run, list(sweep.run["models"])
     names = listed(protocol["name"] for protocol in run["protocols"])
