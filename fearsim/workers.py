@@ -5,10 +5,10 @@ import pickle
 import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.metadata import version
 from itertools import islice
 from threading import Event
@@ -19,8 +19,8 @@ from fearsim.errors import InputError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-# What starts a task and returns its future, and how many tasks may be under way or unread.
-Pool = tuple[Callable[[Any], Any], int]
+# What starts a task and returns what awaits its result; and how many may be under way or unread.
+Pool = tuple[Callable[[Any], Callable[[], Any]], int]
 
 CONNECTION_SECONDS = 15
 _AHEAD_PER_THREAD = 4
@@ -52,8 +52,8 @@ def ordered_map(
         started = ((task, submit(task)) for task in tasks)
         pending = deque(islice(started, ahead))
         while pending:
-            task, future = pending.popleft()
-            result = future.result()
+            task, awaited = pending.popleft()
+            result = awaited()
             pending.extend(islice(started, 1))
             progress(task)
             yield result
@@ -88,11 +88,22 @@ def in_blocks(
 def _threads(function: Callable[[Any], Any], threads: int) -> Iterator[Pool]:
     abandoned = Event()
     executor = ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,))
+
+    def submit(task: Any) -> Callable[[], Any]:
+        return partial(_result, executor.submit(function, task))
+
     try:
-        yield (lambda task: executor.submit(function, task)), _AHEAD_PER_THREAD * threads
+        yield submit, _AHEAD_PER_THREAD * threads
     finally:
         abandoned.set()
         executor.shutdown(cancel_futures=True)
+
+
+def _result(future: Future[Result]) -> Result:
+    """Ctrl-C cannot end a wait that has no time limit on Windows, or once Polars is imported."""
+    while not future.done():
+        wait([future], timeout=0.1)
+    return future.result()
 
 
 @contextmanager
@@ -119,8 +130,8 @@ def _dask(function: Callable[[Any], Any], scheduler: Any) -> Iterator[Pool]:
         shared = client.submit(bytes, _with_users_code(function), pure=False)
         ours = version("fearsim")
 
-        def submit(task: Any) -> Any:
-            return client.submit(_run, shared, _with_users_code(task), ours, pure=False)
+        def submit(task: Any) -> Callable[[], Any]:
+            return client.submit(_run, shared, _with_users_code(task), ours, pure=False).result
 
         try:
             yield submit, _AHEAD_ON_DASK

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -230,3 +232,34 @@ def test_simulated_choices_fit_as_they_were_saved(tmp_path):
 def test_mistakes_are_named(ratings, options, message):
     with pytest.raises(fs.InputError, match=message):
         fs.fit(ratings, RW, **options)
+
+
+INTERRUPTED_FIT = """
+import os, signal, sys, time
+import pandas as pd
+import fearsim as fs
+from fearsim.contract import Output
+
+class Slow(fs.Model):
+    level = fs.Parameter(0.5, 0, 1, "the response")
+    runs = 0
+    def check(self, schedule): pass
+    def run(self, schedule, parameters, random, options):
+        Slow.runs += 1
+        if Slow.runs == 3:
+            time.sleep(0.5)  # until the main thread is waiting
+            os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(2)
+        return Output(*[parameters["level"] * random.uniform(4)] * 2)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+import polars  # its own handler makes waits resume after a signal
+try:
+    fs.fit(pd.DataFrame({"us": 1, "response": [0.1, 0.4, 0.2, 0.3]}), Slow())
+except KeyboardInterrupt:
+    print(Slow.runs)
+"""
+
+
+def test_ctrl_c_ends_a_search_with_the_models_current_run():
+    assert int(subprocess.check_output([sys.executable, "-c", INTERRUPTED_FIT])) == 3
