@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
 from fearsim.analysis.figures import style
@@ -95,7 +95,9 @@ def draw_dopamine(own: Recordings, figure: Figure) -> None:
 def _across_phases(own: Recordings, figure: Figure, names: list[str], what: str) -> None:
     groups = list(own.groups())
     width = max(2.2, 5.5 / len(groups))
-    grid = style.panels(figure, len(names), len(groups), (width, 1.0), top=0.8, gaps=(0.5, 0.3))
+    grid = style.panels(
+        figure, len(names), len(groups), (width, 1.0), left=0.8, top=0.8, gaps=(0.25, 0.2)
+    )
     for name, row in zip(names, grid, strict=True):
         means = own.unit_means(name)
         for (_, trials), axes in zip(groups, row, strict=True):
@@ -104,7 +106,9 @@ def _across_phases(own: Recordings, figure: Figure, names: list[str], what: str)
             half = half_interval(given.std(), given.count())
             longest = trials[trials["row"] == trials["row"].iloc[trials["trial"].argmax()]]
             titles = longest["phase"].tolist() if name == names[0] else [""] * length
-            x, _ = phase_axis(axes, phase_blocks(longest, ["group"]), titles, length)
+            x, _ = phase_axis(
+                axes, phase_blocks(longest, ["group"]), titles, length, name == names[-1]
+            )
             mean = given.mean().to_numpy()
             if name in own.weights:
                 axes.plot(
@@ -166,5 +170,5 @@ def _share_heights(row: Any, name: str) -> None:
     lows, highs = zip(*(axes.get_ylim() for axes in row if axes.has_data()), (0, 1e-3), strict=True)
     for axes in row:
         axes.set_ylim(min(lows), max(highs))
-        axes.yaxis.set_major_locator(MaxNLocator(3))
+        axes.yaxis.set_major_locator(MaxNLocator(3) if axes is row[0] else NullLocator())
     row[0].set_ylabel(name.replace(" at the ", "\n"))

@@ -14,11 +14,12 @@ _NARROWEST_PHASE = 0.55  # inches, so that a test of one trial can be seen and n
 
 
 def phase_axis(
-    axes: Any, blocks: NDArray[Any], titles: Sequence[str], length: int
+    axes: Any, blocks: NDArray[Any], titles: Sequence[str], length: int, numbered: bool = True
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Lay out trials that lie in these `blocks`. Return each one's place, and the room it has.
 
-    The axis is long enough for `length` trials, so that panels of unequal groups match.
+    The axis is long enough for `length` trials, so that panels of unequal groups match. Ticks
+    are most of a panel's cost, so one that stands over its like need not be `numbered`.
     """
     _, firsts, sizes = np.unique(blocks, return_index=True, return_counts=True)
     inches = style.width(axes)
@@ -31,6 +32,7 @@ def phase_axis(
         int(inches * 1.2) + 2, integer=True, steps=[1, 2, 4, 5, 10], min_n_ticks=1
     )
     ticks = [int(tick) for tick in locator.tick_values(0, length) if 0 < tick <= len(blocks)]
+    ticks = ticks if numbered else []
     axes.set_xticks([places[tick - 1] for tick in ticks], list(map(str, ticks)))
     axes.set_xlim(0, end)
     if len(sizes) <= _MOST_PHASES_MARKED:
