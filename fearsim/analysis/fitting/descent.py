@@ -32,9 +32,8 @@ def descend(
     """The local minima below `points`, and their scores."""
     points, scores = points.copy(), scores.copy()
     live = np.flatnonzero(np.isfinite(scores))
-    slope = _slopes(objective, points[live], scores[live], problems[live], _SLOPE_STEP)[0]
-    wide, steps = _slopes(objective, points[live], scores[live], problems[live], _CURVATURE_STEP)
-    curvature = np.maximum(np.abs(2 * (wide - slope) / steps), np.abs(slope) / _LONGEST_MOVE)
+    slope, bend = _slopes_and_bends(objective, points[live], scores[live], problems[live])
+    curvature = np.maximum(bend, np.abs(slope) / _LONGEST_MOVE)
     hessian = np.maximum(curvature, 1e-3)[..., None] * np.eye(points.shape[1])
     for _ in range(iterations):
         move = _newton_move(points[live], slope, hessian)
@@ -57,16 +56,27 @@ def kinked(
 ) -> NDArray[np.bool_]:
     """Which of these minima lie on a crease or a step, where a descent stops short.
 
-    At a smooth minimum, the slope along every axis that is not at its bound is nearly 0.
+    At a smooth minimum, the slope along every axis that is not at its bound is 0, but for the
+    error of a finite difference. That grows with the curvature, and so with the data.
     """
-    slope = _slopes(objective, points, scores, problems, _SLOPE_STEP)[0]
-    return np.asarray((np.abs(slope) * ((points > 0) & (points < 1)) > _LEVEL).any(axis=1))
+    slope, bend = _slopes_and_bends(objective, points, scores, problems)
+    steep = np.abs(slope) > _LEVEL + 2 * _SLOPE_STEP * bend
+    return np.asarray((steep & (points > 0) & (points < 1)).any(axis=1))
 
 
 def nudged(points: Floats, size: float) -> tuple[Floats, Floats]:
     """For each point and coordinate, a neighbour towards the cube's centre; and the steps."""
     steps = np.where(points > 0.5, -size, size)
     return points[:, None] + steps[..., None] * np.eye(points.shape[1]), steps
+
+
+def _slopes_and_bends(
+    objective: Objective, points: Floats, scores: Floats, problems: Indices
+) -> tuple[Floats, Floats]:
+    """The slope along each axis, and the size of the curvature."""
+    slope = _slopes(objective, points, scores, problems, _SLOPE_STEP)[0]
+    wide, steps = _slopes(objective, points, scores, problems, _CURVATURE_STEP)
+    return slope, np.abs(2 * (wide - slope) / steps)
 
 
 def _slopes(

@@ -16,8 +16,10 @@ from fearsim.errors import InputError
 from fearsim.workers import Result, Task
 
 MOST_STARTS = 1000
-_MOST_UNITS_A_BLOCK = 128
-_LEAST_BLOCKS = 16  # for slow models and clusters, so that the progress bar moves and all have work
+# Each call of a model has a fixed cost, which a block's units share. A slow model's blocks are
+# small all the same, so that the progress bar moves.
+_QUICK_BLOCK, _SLOW_BLOCK = 128, 8  # units
+_LEAST_BLOCKS_ON_DASK = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,8 +113,9 @@ class Estimator:
         units = np.flatnonzero(likelihood.targets.counts)
         # One evaluation here compiles the model, and shows a mistake before the search begins.
         likelihood.nll(likelihood.space.default[None], units[:1])
-        slow = self.scheduler is not None or not likelihood.quick
-        count = max(self.threads, _LEAST_BLOCKS * slow, -(-len(units) // _MOST_UNITS_A_BLOCK))
+        size = _QUICK_BLOCK if likelihood.quick else _SLOW_BLOCK
+        least = self.threads if self.scheduler is None else _LEAST_BLOCKS_ON_DASK
+        count = max(least, -(-len(units) // size))
         return np.array_split(units, min(count, len(units)))
 
 

@@ -151,20 +151,29 @@ class Likelihood:
 
     def expect(self, values: Floats, units: Indices) -> tuple[Floats, Floats]:
         """The expected observations and the noise's parameters, from `values`, not points."""
-        rows, series = self._rows(values, units)
-        if self.targets.needs_baseline:
-            output = self._runner.outputs(rows, series)
-            slots = self.targets.align(series, output.response, output.baseline)
-        else:
-            response = self._runner.responses(rows, series, previous=self._previous)
-            slots = self.targets.align(series, response, None)
+        if self.quick:
+            slots = self._slots(values, units)
+        else:  # a step in the link or the noise alone need not run the model again
+            runs = np.column_stack([units, values[:, : len(self._places)]])
+            _, firsts, which = np.unique(runs, axis=0, return_index=True, return_inverse=True)
+            slots = self._slots(values[firsts], units[firsts])[which.ravel()]
         own = np.empty((len(units), len(self.observing)))
         for at, (name, value) in enumerate(self.observing.items()):
             own[:, at] = (
                 values[:, self.space.names.index(name)] if name in self.space.names else value
             )
         split = 0 if self.link.name == "identity" else 2
-        return self.link(slots.reshape(len(units), -1), own[:, :split]), own[:, split:]
+        return self.link(slots, own[:, :split]), own[:, split:]
+
+    def _slots(self, values: Floats, units: Indices) -> Floats:
+        """The model's response in each slot."""
+        rows, series = self._rows(values, units)
+        if self.targets.needs_baseline:
+            output = self._runner.outputs(rows, series)
+            response, baseline = output.response, output.baseline
+        else:
+            response, baseline = self._runner.responses(rows, series, previous=self._previous), None
+        return self.targets.align(series, response, baseline).reshape(len(units), -1)
 
     def _rows(self, values: Floats, units: Indices) -> tuple[Floats, Indices]:
         members = self.targets.members

@@ -47,9 +47,12 @@ def _search(
             return points, likelihood.nll(points, whose)
         return likelihood.with_best_noise(np.column_stack([points, np.zeros(len(whose))]), whose)
 
+    # What chance does to a likelihood grows as the root of the series pooled; so do the tolerances.
+    scale = np.sqrt(np.bincount(likelihood.targets.unit))
+
     def objective(points: Floats, whose: Indices) -> Floats:
         points, nll = whole(points, whose)
-        return nll + space.penalty(points)
+        return (nll + space.penalty(points)) / scale[whose]
 
     def scattered(count: int, whose: Indices, stream: int) -> Floats:
         """The default and a Latin hypercube, with the noise that suits each point and unit."""
@@ -67,9 +70,13 @@ def _search(
     points, scores = _descents(objective, scattered(_SCREENED * starts, units, 0), units, starts)
     best, support = _best(points, scores)
     best, lowest = descend(objective, best, scores.min(axis=1), units, 1e-10, 40 * axes)
-    rough = (2 * support < starts) | kinked(objective, best, lowest, units)
+    creased = kinked(objective, best, lowest, units)
+    if not likelihood.quick:
+        # A circuit has fine creases everywhere, and evolution takes it minutes to gain next to
+        # nothing. A crease that matters stops descents at different heights.
+        creased &= support < _ENOUGH_SUPPORT
     # A model's own density may have ripples, where every descent agrees on a smooth false minimum.
-    rough |= likelihood.noise is None
+    rough = (2 * support < starts) | creased | (likelihood.noise is None)
     points, scores = np.hstack([points, best[:, None]]), np.column_stack([scores, lowest])
     unsure = np.flatnonzero(rough)
     for stream in range(1, 1 + -(-starts // _STARTS_PER_POPULATION)):
@@ -78,10 +85,8 @@ def _search(
         population = scattered(_MEMBERS * axes, units[unsure], stream)
         random = np.random.default_rng([seed, stream, 1])
         found = evolve(objective, population, units[unsure], _SETTLED, _GENERATIONS * axes, random)
-        points, scores = (
-            np.hstack([points, best[:, None]]),
-            np.column_stack([scores, lowest + np.inf]),
-        )
+        points = np.hstack([points, best[:, None]])
+        scores = np.column_stack([scores, lowest + np.inf])
         points[unsure, -1], scores[unsure, -1] = descend(
             objective, *found, units[unsure], 1e-4, 20 * axes
         )
@@ -91,11 +96,14 @@ def _search(
         # Where evolution beat the descents, populations may well agree on a false minimum too.
         unsure = unsure[(~descended | (support < _ENOUGH_SUPPORT))[unsure]]
     if rough.any():
-        best[rough] = _polished(objective, best[rough], units[rough], seed)
+        tolerance = 1e-7 if likelihood.quick else _SETTLED
+        best[rough] = _polished(objective, best[rough], units[rough], tolerance, seed)
     return whole(best, units)[0], support
 
 
-def _polished(objective: Objective, points: Floats, units: Indices, seed: int) -> Floats:
+def _polished(
+    objective: Objective, points: Floats, units: Indices, tolerance: float, seed: int
+) -> Floats:
     """Descend to the last digit and, where that ends on a crease, evolve a cloud along it."""
     axes = points.shape[1]
     points, scores = descend(objective, points, objective(points, units), units, 1e-10, 40 * axes)
@@ -105,7 +113,7 @@ def _polished(objective: Objective, points: Floats, units: Indices, seed: int) -
         offsets[0] = 0
         cloud = np.clip(points[creased, None] + offsets, 0, 1)
         points[creased] = evolve(
-            objective, cloud, units[creased], 1e-7, _GENERATIONS * axes, random, _ALONG
+            objective, cloud, units[creased], tolerance, _GENERATIONS * axes, random, _ALONG
         )[0]
     return points
 

@@ -263,3 +263,23 @@ except KeyboardInterrupt:
 
 def test_ctrl_c_ends_a_search_with_the_models_current_run():
     assert int(subprocess.check_output([sys.executable, "-c", INTERRUPTED_FIT])) == 3
+
+
+def test_a_slow_model_runs_once_for_a_set_of_its_own_parameters():
+    class Decay(fs.Model):
+        rate = fs.Parameter(0.5, 0, 1, "the share that is left after a trial")
+
+        def check(self, schedule):
+            pass
+
+        def run(self, schedule, parameters, random, options):
+            runs.append(parameters["rate"].ravel())
+            return Output(*[parameters["rate"] ** np.arange(12)] * 2)
+
+    runs, trials = [], np.arange(12)
+    amplitudes = 2 + 5 * 0.7**trials + 0.05 * (-1) ** trials
+    table = pd.DataFrame({"us": 0, "response": amplitudes})
+    [found] = fs.fit(table, Decay(), scale="amplitude").table.to_dict("records")
+    best, _ = optimize.curve_fit(lambda t, a, b, r: a + b * r**t, trials, amplitudes, (2, 5, 0.7))
+    assert [found[k] for k in ("intercept", "slope", "rate")] == pytest.approx(best, rel=1e-4)
+    assert all(len(set(rates)) == len(rates) for rates in runs)

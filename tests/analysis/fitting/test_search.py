@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
 from fearsim.analysis.fitting import observation, selection
-from fearsim.analysis.fitting.descent import descend
+from fearsim.analysis.fitting.descent import descend, kinked
 from fearsim.analysis.fitting.evolution import evolve
 
 
@@ -21,6 +21,16 @@ def test_descent_agrees_with_bounded_least_squares(seed, axes):
     _, scores = descend(objective, starts, objective(starts, problems), problems, 1e-10, 200)
     exact = [2 * optimize.lsq_linear(*each, (0, 1), "bvls").cost for each in zip(matrices, targets)]  # noqa: B905
     np.testing.assert_allclose(scores, exact, atol=1e-6)
+
+
+@pytest.mark.parametrize("size", [1, 1e4, 1e8])
+@pytest.mark.parametrize(("shape", "creased"), [(np.square, False), (np.abs, True)])
+def test_a_crease_is_told_from_a_sharp_smooth_minimum(size, shape, creased):
+    def objective(points, whose):
+        return size * shape(points - 0.3).sum(axis=1)
+
+    lowest, one = np.full((1, 2), 0.3), np.zeros(1, int)
+    assert kinked(objective, lowest, objective(lowest, one), one) == creased
 
 
 def test_evolution_goes_down_stairs_on_which_descent_stands_still():
