@@ -76,13 +76,18 @@ class Circuit(Model):
         """
         from fearsim.engine.reader import numpy_target
 
-        cohort = load_protocol(protocol, **table_options).cohort(1, seed)
-        schedule, random = cohort.schedule[:1], cohort.random[:1]
-        self.admit(schedule)
         options = RunOptions(engine="brian2", traces=False)
-        values = parameter_values(self, schedule, random)
-        job = self.job(self, schedule, values, random, options)
+        job = self.job(self, *first_subject(self, protocol, seed, table_options), options)
         with numpy_target():
             built = engines.stock_network(job.plan, job.batch(slice(None))[0], self.step)
             built.monitor(recording.RESPONSE)
         return built.network
+
+
+def first_subject(
+    model: Model, protocol: Any, seed: int, table_options: Mapping[str, Any]
+) -> tuple[Schedule, ParameterValues, Streams]:
+    cohort = load_protocol(protocol, **table_options).cohort(1, seed)
+    schedule, random = cohort.schedule[:1], cohort.random[:1]
+    model.admit(schedule)
+    return schedule, parameter_values(model, schedule, random), random

@@ -1,21 +1,19 @@
 """Run a batch of subjects on the fast engine, or on stock Brian2."""
 
-import pickle
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
-from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fearsim.cache import cached_bytes, source_digest
 from fearsim.circuits.checks import refusal
 from fearsim.circuits.plan import Plan
+from fearsim.circuits.programs import cached_program
 from fearsim.engine.cohort import Batch, run_cohort
-from fearsim.engine.importing import brian2_lock, import_brian2
+from fearsim.engine.importing import import_brian2
 from fearsim.engine.program import DivergenceError, Program
 from fearsim.errors import InputError
 
@@ -60,36 +58,31 @@ def stock_network(plan: Plan, batch: Batch, step: float) -> "CircuitNetwork":
 
 @lru_cache(maxsize=32)
 def _program(plan: Plan, step: float) -> Program:
-    """One subject's network, translated. With this in the cache, Brian2 is not even imported."""
-
-    def translate() -> bytes:
-        import_brian2()
-        from fearsim.engine.reader import Reading, numpy_target
-
+    def build() -> Any:
         inputs = [f"{name}_input" for name in plan.signals]
         own = dict.fromkeys([*inputs, "parameters"], np.zeros((1, 1)))
         shared = dict.fromkeys([*plan.wiring.tables, "treatments"], np.zeros((1, 1)))
         blank = Batch(np.zeros(1, int), np.zeros(1, np.uint64), own, shared, [])
-        with brian2_lock, numpy_target(), _readable_refusals():
-            network = plan.builder()(plan, blank, step, {}).network
-            return pickle.dumps(Reading(network, 0.0, {}).program)
+        return plan.builder()(plan, blank, step, {}).network
 
-    translator = source_digest("engine/*.py", *plan.built_by)
-    key = repr((_structure(plan, step), translator, version("brian2"), np.__version__))
-    return pickle.loads(cached_bytes("circuits", key, translate))
+    with _readable_refusals():
+        return cached_program(_structure(plan, step), build)
 
 
 @contextmanager
 def _readable_refusals() -> Iterator[None]:
-    from brian2 import BrianObjectException
-    from brian2.equations.equations import EquationError
-
     try:
         yield
     except InputError:
         raise
-    except (BrianObjectException, EquationError, SyntaxError, ValueError) as error:
-        raise refusal(error) from error
+    except Exception as error:
+        # Imported late, since a run whose program is cached does without Brian2.
+        from brian2 import BrianObjectException
+        from brian2.equations.equations import EquationError
+
+        if isinstance(error, BrianObjectException | EquationError | SyntaxError | ValueError):
+            raise refusal(error) from error
+        raise
 
 
 def _structure(plan: Plan, step: float) -> str:
@@ -99,4 +92,5 @@ def _structure(plan: Plan, step: float) -> str:
         for place in wiring.places
         for name, initial in {"": 0, **wiring.attributes(place)["initial"]}.items()
     ]
-    return repr((step, places, plan.operations, plan.parameters, plan.signals, plan.knobs))
+    pools = [pool for _, pool in wiring.nodes(data="pool")]
+    return repr((step, places, pools, plan.operations, plan.parameters, plan.signals, plan.knobs))

@@ -32,8 +32,6 @@ class Plan:
     `variables` gives each place's own names, and `shared` those that all read from the subject.
     """
 
-    built_by: tuple[str, ...] = ("circuits/network.py",)  # a change there outdates cached networks
-
     def __init__(
         self,
         wiring: Wiring,

@@ -1,14 +1,16 @@
 """Fear and extinction cells in a spiking basal amygdala, after Vlachos and colleagues."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from fearsim.circuits.circuit import first_subject
 from fearsim.circuits.spiking import engines
 from fearsim.circuits.spiking.draws import random_pairs
 from fearsim.circuits.spiking.traces import BYTES_PER_SPIKE, spike_traces
+from fearsim.circuits.wiring import Wiring
 from fearsim.contract import Model, Output, ParameterValues, RunOptions, Trace
 from fearsim.engine.capacity import require_memory
 from fearsim.engine.cohort import Batch
@@ -17,9 +19,6 @@ from fearsim.errors import NotApplicableError, unknown
 from fearsim.parameters import Parameter
 from fearsim.randomness import Streams
 from fearsim.tasks.schedule import Schedule
-
-if TYPE_CHECKING:
-    from fearsim.circuits.wiring import Wiring
 
 STEP, FRAME = 1e-4, 0.05  # seconds; a pulse of the CS is one frame
 TRIAL_FRAMES, GAP_FRAMES = 4, 2
@@ -39,7 +38,9 @@ INPUTS = {"cs": ("e", "i"), "context_a": ("fear",), "context_b": ("extinction",)
 # For each frame: the inputs' rates, the share of each population that is cut out, the learning
 # rate, and whether to keep a copy of the weights or to go back to it.
 SIGNALS = (*INPUTS, *CELLS, "learning", "keep", "undo")
-BLUEPRINT = engines.Blueprint("fearsim.circuits.spiking.vlachos_network")
+BLUEPRINT = engines.Blueprint(
+    "fearsim.circuits.spiking.vlachos_network", tuple(f"{a}_to_{b}" for a, b in PROJECTIONS)
+)
 
 _SPIKES_PER_SECOND = 10_000  # of the intact network
 
@@ -66,9 +67,7 @@ class Vlachos2011(Model):
     context_rate = Parameter(300, 0, 2000, "rate of a context's input to its cells, in Hz")
     half_rate = Parameter(1, 0.01, 100, "fear cells' rate that alone gives 0.5, in Hz", "log")
 
-    def wiring(self) -> "Wiring":
-        from fearsim.circuits.wiring import Wiring
-
+    def wiring(self) -> Wiring:
         c = Wiring()
         c.population("context_a", CELLS["fear"], "the conditioning context", at=(0, 2))
         c.population("cs", sum(CELLS.values()), "the cue", at=(0, 1))
@@ -145,13 +144,7 @@ class Vlachos2011(Model):
 
         The cells are `network["ba"]`. Running it for `network.duration` fills `network["spikes"]`.
         """
-        from fearsim.settings import parameter_values
-        from fearsim.tasks.loading import protocol as load_protocol
-
-        cohort = load_protocol(protocol, **table_options).cohort(1, seed)
-        schedule, random = cohort.schedule[:1], cohort.random[:1]
-        self.admit(schedule)
-        batch, draw, _ = self.prepare(schedule, parameter_values(self, schedule, random), random)
+        batch, draw, _ = self.prepare(*first_subject(self, protocol, seed, table_options))
         network = BLUEPRINT.build(engines.values_of(batch, draw, 0))
         network.duration = batch.ticks[0] * network["ba"].clock.dt
         return network

@@ -8,6 +8,7 @@ import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import brian2
@@ -15,7 +16,7 @@ from brian2.devices.cpp_standalone.device import CPPStandaloneDevice
 from brian2.devices.device import reset_device
 from filelock import FileLock
 
-from fearsim.cache import cache_folder
+from fearsim.cache import cache_folder, read_entry, write_entry
 from fearsim.engine.importing import brian2_lock
 from fearsim.engine.reader import numpy_target
 from fearsim.errors import InputError
@@ -52,6 +53,8 @@ def stock_brian2(build_key: str) -> Iterator[Any]:
         gc.collect()  # Brian2 numbers its files after the objects that are still alive
         device = CPPStandaloneDevice()
         with FileLock(folder.with_suffix(".lock")):
+            if read_entry("builds", folder.name) != _fingerprint(folder):
+                shutil.rmtree(folder, ignore_errors=True)  # damaged, or its build was cut short
             brian2.set_device(device, directory=str(folder), with_output=False)
             # Brian2's default sets no limit on the compilers that run at once.
             preferences.extra_make_args_unix = ["--silent", f"-j{os.cpu_count()}"]
@@ -65,6 +68,8 @@ def stock_brian2(build_key: str) -> Iterator[Any]:
             finally:
                 preferences.extra_make_args_unix = make_arguments
                 reset_device()
+                if device.has_been_run:
+                    write_entry("builds", folder.name, _fingerprint(folder))
 
 
 @contextmanager
@@ -77,6 +82,15 @@ def seeded(device: Any, key: int) -> Iterator[None]:
     finally:
         if state is not None:
             device.set_random_state(state)
+
+
+def _fingerprint(folder: Path) -> bytes:
+    """Of the files that a later build would trust. Arrays and results are written anew."""
+    digest = sha256()
+    for path in sorted(folder.rglob("*")):
+        if path.is_file() and path.parent.name not in ("results", "static_arrays"):
+            digest.update(path.read_bytes())
+    return digest.digest()
 
 
 def _explain(error: BaseException) -> None:

@@ -74,12 +74,23 @@ def test_numpy_target(no_compiler, model):
 
 
 @needs_compiler
-def test_standalone_twice_in_one_process(own_circuit):
+def test_standalone_keeps_a_whole_build_and_replaces_a_damaged_one(
+    own_circuit, monkeypatch, tmp_path
+):
     before = global_state()
+    monkeypatch.setenv("FEARSIM_CACHE", str(tmp_path))
     protocol = demanding("ear", "ear->fear", "alpha")
-    for seed in (0, 1):
-        model = fs.model(own_circuit(), alpha="uniform(0.1, 0.3)")
+    model = fs.model(own_circuit(), alpha="uniform(0.1, 0.3)")
+
+    def compiled_at(seed):
         assert_engines_agree(protocol, model, seed=seed, record=["ear->fear", "fear:step"])
+        return next(tmp_path.glob("brian2/*/network.o")).stat().st_mtime_ns
+
+    first = compiled_at(0)
+    assert compiled_at(1) == first
+    for path in [*tmp_path.glob("brian2/*/network.o"), *tmp_path.glob("brian2/*/main")]:
+        path.write_bytes(path.read_bytes()[:100])
+    assert compiled_at(0) > first
     assert global_state() == before
 
 

@@ -30,11 +30,6 @@ class Fast(Operation):
 
 
 class SpikingPlan(Plan):
-    built_by = (
-        *Plan.built_by,
-        *(f"circuits/amygdala_spiking/{name}.py" for name in ("anatomy", "cells", "network")),
-    )
-
     def pool(self, population: str) -> Pool:
         return self.wiring.nodes[population]["pool"]
 

@@ -4,41 +4,36 @@ A circuit gives a function that builds its Brian2 network from one subject's val
 named as `run_subjects` takes them. The fast engine calls it once ever, and stock Brian2 each time.
 """
 
-import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib import import_module
-from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 
-from fearsim.cache import cached_bytes, source_digest
+from fearsim.circuits.programs import cached_program
 from fearsim.contract import RunOptions
 from fearsim.engine.cohort import Batch
 from fearsim.engine.importing import brian2_lock, import_brian2
-from fearsim.engine.program import Program
 from fearsim.engine.subjects import Outcome, Values, run_subjects
 
 
 @dataclass(frozen=True)
 class Blueprint:
-    """A module of the package, with a function `build(values, *structure)`.
+    """A module of the package, with a function `build(values)`.
 
     It is named and not imported, so that a run whose program is cached never imports Brian2.
-    `structure` is whatever else shapes the network, such as its size.
     """
 
     module: str
-    structure: tuple[Any, ...] = ()
+    rewired: tuple[str, ...]  # the Synapses whose wiring is each subject's own
 
     def build(self, values: Values) -> Any:
         import_brian2()
         from fearsim.engine.reader import numpy_target
 
         with brian2_lock, numpy_target():
-            return import_module(self.module).build(values, *self.structure)
+            return import_module(self.module).build(values)
 
 
 def run(
@@ -47,7 +42,11 @@ def run(
     """Each subject's outcome. Stock Brian2 fills monitors only, and no taps."""
     if options.engine == "brian2":
         return (_run_stock(blueprint, batch, draw, subject) for subject in range(len(batch.ticks)))
-    program = _program(blueprint, lambda: values_of(batch, draw, 0))
+
+    def example() -> Any:
+        return blueprint.build(_with_one_synapse(values_of(batch, draw, 0), blueprint.rewired))
+
+    program = cached_program(repr(blueprint), example, blueprint.rewired)
     return run_subjects(program, batch, draw, options.threads)
 
 
@@ -71,27 +70,13 @@ def fill(group: Any, values: Values, *variables: str) -> None:
             setattr(group, f"{name}_", values[f"{group.name}.{name}"])
 
 
-def _program(blueprint: Blueprint, example: Callable[[], Values]) -> Program:
-    def translate() -> bytes:
-        import_brian2()
-        from fearsim.engine.reader import Reading
-
-        values = dict(example())
-        rewired = [name.removesuffix(".i") for name in values if name.endswith(".i")]
-        for name in values:
-            # One synapse stands for them all.
-            if name.partition(".")[0].removesuffix("_pre").removesuffix("_post") in rewired:
-                values[name] = np.atleast_1d(values[name])[:1]
-        with brian2_lock:
-            return pickle.dumps(Reading(blueprint.build(values), 0.0, {}, rewired).program)
-
-    return pickle.loads(cached_bytes("circuits", _key(blueprint), translate))
-
-
-@lru_cache(maxsize=32)
-def _key(blueprint: Blueprint) -> str:
-    sources = source_digest("engine/*.py", "circuits/*.py", "circuits/spiking/*.py")
-    return repr((blueprint, sources, version("brian2"), np.__version__))
+def _with_one_synapse(values: Values, rewired: Collection[str]) -> Values:
+    """It stands for them all, which spares Brian2 the rest."""
+    owners = {name + ending for name in rewired for ending in ("", "_pre", "_post")}
+    return {
+        name: np.atleast_1d(value)[:1] if name.partition(".")[0] in owners else value
+        for name, value in values.items()
+    }
 
 
 def _run_stock(
