@@ -67,6 +67,7 @@ def _model(model: Model) -> dict[str, Any]:
                     "role": str(node["role"]),
                     "position": [float(each) for each in node["position"]],
                 }
+                | ({"cells": node["cells"]} if "cells" in node else {})
                 for name, node in graph.nodes(data=True)
             },
             "projections": [

@@ -76,6 +76,8 @@ class Vlachos2011(Model):
         c.population("extinction", CELLS["extinction"], "excitatory cells of context B", at=(1, 0))
         c.population("excitatory", CELLS["excitatory"], "other excitatory cells", at=(1.2, 1))
         c.population("inhibitory", CELLS["inhibitory"], "interneurons", at=(2.2, 1))
+        for node in c.nodes.values():
+            node["cells"] = node["size"]
         for source in CELLS:
             for target in CELLS:
                 c.project(source, target, sign=-1 if source == "inhibitory" else 1)

@@ -37,6 +37,7 @@ def wiring(cells: int) -> Wiring:
 
     for node in c.nodes.values():
         node["pool"] = replace(node["pool"], cells=-(-node["pool"].cells * cells // USUAL_CELLS))
+        node["cells"] = node["size"] * node["pool"].cells
     return c
 
 

@@ -130,8 +130,7 @@ class SpikingJob(Job):
         return _STOCK_BATCH if stock else fast
 
     def _populations(self) -> dict[str, int]:
-        nodes = self.plan.wiring.nodes
-        return {name: node["size"] * node["pool"].cells for name, node in nodes.items()}
+        return dict(self.plan.wiring.nodes(data="cells"))
 
 
 def in_ticks(batch: Batch) -> Batch:
