@@ -189,7 +189,8 @@ class Likelihood:
     @cached_property
     def _runner(self) -> Rerunner:
         random = self.targets.data.cohort.random
-        return self.model.for_fitting(self.targets.schedule, random, self.options)
+        options = replace(self.options, progress=lambda done: stop_if_abandoned())
+        return self.model.for_fitting(self.targets.schedule, random, options)
 
     @cached_property
     def _names(self) -> list[str]:

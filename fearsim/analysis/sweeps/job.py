@@ -17,6 +17,7 @@ from fearsim.contract import Model, RunOptions
 from fearsim.randomness import Streams
 from fearsim.settings import parameter_values
 from fearsim.tasks.cohort import Cohort
+from fearsim.workers import stop_if_abandoned
 
 _DRAWING = Lock()  # or each thread would draw its own copy of a large cohort
 
@@ -42,7 +43,8 @@ class Job:
         for name, each in piece.values.items():
             values[name][:, unset(cohort, label, model, name)] = each.repeat(len(own))[:, None]
         copies = np.tile(np.arange(len(own)), count)
-        random, options = cohort.random[piece.rows][copies], RunOptions(self.engine, traces=False)
+        random = cohort.random[piece.rows][copies]
+        options = RunOptions(self.engine, traces=False, progress=lambda done: stop_if_abandoned())
         output = running.run_checked(model, own[copies], values, random, options)
         return layout.sums(cohort, piece.rows, output.response.reshape(count, len(own), -1))
 

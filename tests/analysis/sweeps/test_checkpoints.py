@@ -1,3 +1,6 @@
+import threading
+import time
+
 import pandas as pd
 import pytest
 
@@ -134,3 +137,28 @@ def test_a_change_outside_the_models_file_is_noticed(file):
     interrupt(file, after=13)
     fs.model(str(file)).scale[0] = 0.5
     assert sweep(file)[0]["mean"].to_numpy() == pytest.approx(whole["mean"] / 2)
+
+
+def test_an_interruption_ends_the_pieces_that_are_under_way(file):
+    under_way, finished = threading.Event(), []
+
+    class Lingering(fs.Model):
+        level = fs.Parameter(0.5, 0, 1, "the response")
+
+        def check(self, schedule):
+            pass
+
+        def run(self, schedule, parameters, random, options):
+            if not parameters["level"].any():
+                under_way.wait(60)
+                raise KeyboardInterrupt
+            under_way.set()
+            for _ in range(3000):
+                time.sleep(0.01)
+                options.progress(0)
+            finished.append(True)
+
+    with pytest.raises(KeyboardInterrupt):
+        fs.sweep("X+", Lingering(), {"level": [0, 1]}, threads=2)
+    assert under_way.is_set()
+    assert not finished
