@@ -160,5 +160,6 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "sign": lambda x: (x > 0).select(1, (x < 0).select(-1, x)),
     "clip": lambda x, low, high: x.at_least(low).at_most(high),
     "int": lambda x: x.to("int") if x.kind == "float" else x,
-    "timestep": lambda t, dt: ((t + dt * 1e-3) / dt).to("int"),
+    # Left as a whole-numbered double, since AVX2 converts those to integers one at a time.
+    "timestep": lambda t, dt: _intrinsic("trunc", (t + dt * 1e-3) / dt),
 }

@@ -71,8 +71,9 @@ class Elements:
     def vector_length(self) -> int:
         """The columns that one pass of `run_row` takes."""
         run = _vector_length(self.grid, self.memory) if is_parallel(self.code) else 1
-        # Two chains of arithmetic hide each other's latency.
-        return 2 * run if run > 1 and self.grid.columns >= 4 * self.memory.layout.widest else run
+        # Two chains of arithmetic hide each other's latency, if there are registers for both.
+        roomy = run > 4 or (run > 1 and not self.rearranged)
+        return 2 * run if roomy and self.grid.columns >= 4 * self.memory.layout.widest else run
 
     @contextmanager
     def active_row(self, row: Value) -> Iterator[None]:

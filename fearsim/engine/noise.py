@@ -16,9 +16,10 @@ _LARGEST_POISSON_PART = 500.0  # exp(-mean) must not underflow
 _COUNTS_ALWAYS_TRIED = 5  # trying these costs less than a branch that is hard to predict
 
 
-def derive(key: Value, position: Number) -> Value:
-    """Random bits, which also serve as the key of a further stream."""
+def derive(key: Value, position: Number, run: int = 1) -> Value:
+    """Random bits for `run` positions from this one. Each also serves as a further stream's key."""
     bits = key + (key.emit.value(position) + 1) * SPLITMIX_INCREMENT
+    bits += key.emit.ramp(run) * SPLITMIX_INCREMENT
     for shift, factor in SPLITMIX_ROUNDS:
         bits = (bits ^ (bits >> shift)) * factor
     return bits
@@ -66,9 +67,9 @@ def tabulated(bits: Value, table: Callable[[Number], Value]) -> Value:
     """By inversion, from a `binomial_table`."""
     emit, share = bits.emit, uniform(bits)
     total, last = table(0).widen(share.width), table(1).to("int")
-    for row in range(2, 2 + _COUNTS_ALWAYS_TRIED):
-        beyond = share > table(last.at_most(row))
-        total = beyond.select(total + 1, total)
+    for tried in range(1, 1 + _COUNTS_ALWAYS_TRIED):
+        beyond = share > table(last.at_most(tried + 1))
+        total = beyond.select(table(0) + tried, total)
     count, further = Local(total), Local(emit.value(2 + _COUNTS_ALWAYS_TRIED))
     with emit.when(beyond.any()), emit.repeat_while(lambda: (share > table(further.value)).any()):
         count.value += share > table(further.value)

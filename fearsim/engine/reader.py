@@ -13,7 +13,7 @@ from brian2.groups.group import CodeRunner
 from brian2.groups.neurongroup import StateUpdater
 from numpy.typing import NDArray
 
-from fearsim.engine.folding import fold_linear
+from fearsim.engine.folding import fold
 from fearsim.engine.patterns import by_source
 from fearsim.engine.program import (
     Affine,
@@ -165,7 +165,7 @@ class Reading:
         if not isinstance(runner, StateUpdater):
             return [Update(clock, grid, code)]
         long = code.length >= _SHORTEST_REARRANGED_CODE
-        return [Integrate(clock, grid, fold_linear(code) if long else code, long)]
+        return [Integrate(clock, grid, fold(code) if long else code, long)]
 
     def _read_sum(self, runner: Any, clock: int) -> list[Step]:
         keywords = runner.template_kwds

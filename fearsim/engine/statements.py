@@ -165,8 +165,8 @@ class Scope:
         if isinstance(function, str) and function in functions.FUNCTIONS:
             return functions.FUNCTIONS[function](*arguments)
         self._draws += 1
-        elements = self.element.number + self.emit.ramp(self.element.run)
-        bits = noise.derive(noise.derive(self._key(), self._draws), elements)
+        stream = noise.derive(self._key(), self._draws)
+        bits = noise.derive(stream, self.element.number, self.element.run)
         if isinstance(function, Binomial):
             law = partial(self.memory.get, function.law)
             if function.normal:

@@ -58,6 +58,23 @@ def test_refractoriness_holds_a_variable_against_all_but_its_reset(agrees, refra
     assert monitor.num_spikes > 200
 
 
+@pytest.mark.parametrize("adaptation", ["0*v", "v", "v*v"])
+def test_conductances_under_rk4(agrees, adaptation, rng):
+    """Only with no adaptation can the stages of v ignore refractoriness."""
+    equations = f"""
+        dv/dt = (drive - v + g*(3 - v) - h*(v + 0.5) - w)/(2*ms) : 1 (unless refractory)
+        dg/dt = (rise - g)/ms : 1
+        drise/dt = -rise/ms : 1
+        dh/dt = (g - h)/(3*ms) : 1
+        dw/dt = (0.2*{adaptation} - w)/(4*ms) : 1
+        drive : 1
+    """
+    firing = {"threshold": "v > 1", "reset": "v = 0.2\nrise += 0.3", "refractory": 0.7 * ms}
+    cells = NeuronGroup(77, equations, method="rk4", **firing)
+    cells.drive, cells.rise = rng.uniform(1, 4, (2, 77))
+    agrees(cells, SpikeMonitor(cells), durations=[10 * ms])
+
+
 def test_plasticity_with_traces_and_several_pathways(agrees, rng):
     cells = firing(40, rng)
     synapses = Synapses(
