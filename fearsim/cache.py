@@ -29,11 +29,15 @@ def _entry(folder: str, key: str) -> Path:
     return cache_folder(folder) / sha256(key.encode()).hexdigest()
 
 
+def _checksum(folder: str, key: str, content: bytes) -> bytes:
+    return sha256(repr((folder, key)).encode() + content).digest()
+
+
 def read_entry(folder: str, key: str) -> bytes | None:
-    """What was written for `key`. An entry has a checksum, so a damaged one is simply absent."""
+    """What was written for `key`. An entry that is damaged, or another's, is simply absent."""
     with suppress(OSError):
         stored = _entry(folder, key).read_bytes()
-        if sha256(stored[_CHECKSUM_BYTES:]).digest() == stored[:_CHECKSUM_BYTES]:
+        if _checksum(folder, key, stored[_CHECKSUM_BYTES:]) == stored[:_CHECKSUM_BYTES]:
             return stored[_CHECKSUM_BYTES:]
     return None
 
@@ -45,7 +49,7 @@ def write_entry(folder: str, key: str, content: bytes) -> None:
     with suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            draft.write_bytes(sha256(content).digest() + content)
+            draft.write_bytes(_checksum(folder, key, content) + content)
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)

@@ -3,29 +3,19 @@
 import io
 import pickle
 import sys
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, closing, contextmanager
-from contextvars import ContextVar
-from functools import lru_cache, partial
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
 from importlib.metadata import version
-from itertools import islice
-from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 from fearsim.contract import Model
 from fearsim.errors import InputError
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
-# What starts a task and returns what awaits its result; and how many may be under way or unread.
-Pool = tuple[Callable[[Any], Callable[[], Any]], int]
+from fearsim.threads import Pool, Result, Task, in_order, thread_pool
 
 CONNECTION_SECONDS = 15
-_AHEAD_PER_THREAD = 4
 _AHEAD_ON_DASK = 2048  # a cluster may grow after the start, so this does not go by its size
-_abandoned: ContextVar[Event] = ContextVar("abandoned")  # in a thread of `ordered_map`
 
 
 def ordered_map(
@@ -47,63 +37,8 @@ def ordered_map(
             function or in a task, are sent with their code.
         progress: Called with each task as its result arrives.
     """
-    pool = _threads(function, threads) if scheduler is None else _dask(function, scheduler)
-    with pool as (submit, ahead):
-        started = ((task, submit(task)) for task in tasks)
-        pending = deque(islice(started, ahead))
-        while pending:
-            task, awaited = pending.popleft()
-            result = awaited()
-            pending.extend(islice(started, 1))
-            progress(task)
-            yield result
-
-
-def stop_if_abandoned() -> None:
-    """End a task whose result is no longer wanted: Ctrl-C itself reaches only the main thread."""
-    if (abandoned := _abandoned.get(None)) and abandoned.is_set():
-        raise CancelledError
-
-
-def in_blocks(
-    run: Callable[[slice], object],
-    count: int,
-    size: int,
-    threads: int,
-    progress: Callable[[int], object],
-) -> None:
-    """Call `run` on each `size` of `count` items, and `progress` with the number just finished."""
-    blocks = [slice(start, min(start + size, count)) for start in range(0, count, size)]
-    # Starting a thread costs more than a small run, of which a fit makes thousands.
-    alone = threads == 1 or len(blocks) == 1
-    finished = (
-        (run(each) for each in blocks) if alone else ordered_map(run, blocks, threads=threads)
-    )
-    with closing(finished):
-        for block, _ in zip(blocks, finished, strict=True):
-            progress(block.stop - block.start)
-
-
-@contextmanager
-def _threads(function: Callable[[Any], Any], threads: int) -> Iterator[Pool]:
-    abandoned = Event()
-    executor = ThreadPoolExecutor(threads, initializer=_abandoned.set, initargs=(abandoned,))
-
-    def submit(task: Any) -> Callable[[], Any]:
-        return partial(_result, executor.submit(function, task))
-
-    try:
-        yield submit, _AHEAD_PER_THREAD * threads
-    finally:
-        abandoned.set()
-        executor.shutdown(cancel_futures=True)
-
-
-def _result(future: Future[Result]) -> Result:
-    """Ctrl-C cannot end a wait that has no time limit on Windows, or once Polars is imported."""
-    while not future.done():
-        wait([future], timeout=0.1)
-    return future.result()
+    pool = thread_pool(function, threads) if scheduler is None else _dask(function, scheduler)
+    return in_order(pool, tasks, progress)
 
 
 @contextmanager

@@ -23,6 +23,15 @@ def test_a_damaged_entry_is_made_again(folder, kept):
     assert cached_bytes("things", "a", lambda: b"again") == b"again"
 
 
+def test_an_entry_under_anothers_name_is_made_again(folder):
+    cached_bytes("things", "a", lambda: b"first")
+    cached_bytes("things", "b", lambda: b"second")
+    one, other = (folder / "things").iterdir()
+    one.write_bytes(other.read_bytes())
+    assert cached_bytes("things", "a", lambda: b"first") == b"first"
+    assert cached_bytes("things", "b", lambda: b"second") == b"second"
+
+
 def test_a_cache_that_cannot_be_written_is_done_without(folder):
     folder.write_text("a file is in the way")
     assert cached_bytes("things", "a", lambda: b"made") == b"made"

@@ -86,7 +86,7 @@ def check(script):
     import brian2
     from brian2.core.namespace import get_local_namespace
 
-    from fearsim.engine.program import UnsupportedError
+    from fearsim.engine.program import DivergenceError, UnsupportedError
 
     stock_run, results, plain = brian2.Network.run, [], {}
 
@@ -117,6 +117,8 @@ def check(script):
             runpy.run_path(str(script), run_name="__main__")
     except UnsupportedError as error:
         return f"refused: {error}"
+    except DivergenceError as error:
+        return f"diverges: {error}"
     except (Exception, SystemExit) as error:  # once a run is cut short, a script's plots may fail
         if any(frame.name == "compare" for frame in extract_tb(error.__traceback__)):
             return f"FAILS: {error!r}"

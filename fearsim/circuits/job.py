@@ -1,7 +1,6 @@
 """One run of a circuit: its subjects are prepared, run and recorded in batches."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -20,6 +19,7 @@ from fearsim.errors import InputError
 from fearsim.parameters import Choice
 from fearsim.randomness import Streams
 from fearsim.tasks.schedule import Schedule
+from fearsim.threads import mapped
 
 if TYPE_CHECKING:
     from fearsim.circuits.circuit import Circuit
@@ -64,15 +64,11 @@ class Job:
         batches = [slice(start, start + size) for start in range(0, len(self.schedule), size)]
         joined: dict[str, Trace] = {}
         cohort = len(self.schedule)
-        pool = ThreadPoolExecutor(self.options.threads)
-        try:
-            answers = (map if stock else pool.map)(self._run_batch, batches)
+        with mapped(self._run_batch, batches, 1 if stock else self.options.threads) as answers:
             for batch, traces in zip(batches, answers, strict=True):
                 for name, trace in traces.items():
                     joined[name] = recording.insert(joined.get(name), trace, batch.start, cohort)
                 self.options.progress(len(traces["response"].values))
-        finally:
-            pool.shutdown(cancel_futures=True)
         response, baseline = (joined.pop(name).values for name in ("response", "baseline"))
         # Where trials follow one another with no step between, nothing precedes the cue.
         baseline[np.isnan(baseline) & self.schedule.valid] = 0

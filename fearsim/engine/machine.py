@@ -10,6 +10,7 @@ from fearsim.engine.capacity import require_memory
 from fearsim.engine.compiler import kernel_for
 from fearsim.engine.layout import CACHE_LINE, Layout
 from fearsim.engine.program import Buffer, Deliver, DivergenceError, Slot
+from fearsim.threads import stop_if_abandoned
 
 _ELEMENTS_BETWEEN_INTERRUPTS = 2 * 10**8
 _LEAST_BORROWED = 4096  # elements
@@ -67,6 +68,7 @@ class Machine:
         """Run a block to its clocks' end, coming back to Python often enough for Ctrl-C."""
         start = self._memory[block].ctypes.data
         while self._kernel(start, taps.ctypes.data, self._ticks_per_call):
+            stop_if_abandoned()
             for buffer in self.program.buffers:
                 self._make_room(buffer)
 

@@ -1,7 +1,6 @@
 """Run one program for a subject at a time: vectors across cells, threads across subjects."""
 
 from collections.abc import Callable, Iterator, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +13,7 @@ from fearsim.engine.layout import Layout
 from fearsim.engine.machine import Machine
 from fearsim.engine.program import Connections, Program
 from fearsim.engine.routing import route
+from fearsim.threads import mapped
 
 Values = Mapping[str, ArrayLike]
 
@@ -44,11 +44,8 @@ def run_subjects(
         arrays = _arrays(program, {**batch.shared, **own, **draw(subject)})
         return _run(layout, route(program, arrays, {}), batch, slice(subject, subject + 1))
 
-    pool = ThreadPoolExecutor(threads)
-    try:
-        yield from pool.map(run, range(len(batch.ticks)))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with mapped(run, range(len(batch.ticks)), threads) as outcomes:
+        yield from outcomes
 
 
 def _arrays(program: Program, values: Values) -> list[NDArray[Any]]:

@@ -30,13 +30,14 @@ class Draft:
     folder: Path
     staging: Path
     record: dict[str, Any] = field(default_factory=dict)
-    files: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list, init=False)
+    _taken: set[str] = field(default_factory=set, init=False)
 
     def path(self, name: str, suffix: str) -> Path:
         """Where to write a file. Its name is made safe, and distinct whatever the letter case."""
-        taken = {each.casefold() for each in self.files}
         names = (f"{stem}.{suffix}" for stem in _safe_names(name))
-        self.files.append(next(each for each in names if each.casefold() not in taken))
+        self.files.append(next(each for each in names if each.casefold() not in self._taken))
+        self._taken.add(self.files[-1].casefold())
         return self.staging / self.files[-1]
 
 

@@ -13,7 +13,7 @@ from fearsim.analysis.fitting.likelihood import Likelihood
 from fearsim.analysis.fitting.search import Optimum, search
 from fearsim.analysis.fitting.space import Floats, Indices
 from fearsim.errors import InputError
-from fearsim.workers import Result, Task
+from fearsim.threads import Result, Task
 
 MOST_STARTS = 1000
 # Each call of a model has a fixed cost, which a block's units share. A slow model's blocks are

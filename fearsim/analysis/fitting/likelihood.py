@@ -14,7 +14,7 @@ from fearsim.contract import Model, Output, ParameterValues, RunOptions
 from fearsim.parameters import Parameter
 from fearsim.rerunning import Rerunner
 from fearsim.settings import parameter_values, settings_for
-from fearsim.workers import stop_if_abandoned
+from fearsim.threads import stop_if_abandoned
 
 _CELLS_PER_BLOCK = 100_000  # the arrays of a block stay in the processor's cache
 

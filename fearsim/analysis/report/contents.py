@@ -18,7 +18,8 @@ _RECORDED = {
     "weights": "weights of the recorded projections",
     "around-cue": "time courses around the cue",
     "dopamine": "the VTA at shocks and omissions",
-    "raster": "the spikes and population rates of the first subject",
+    "raster": "the spikes of the first subject",
+    "rates": "its populations' rates",
     "psth": "its rates around the cue",
     "cell-classes": "its fear, extinction and persistent cells",
 }

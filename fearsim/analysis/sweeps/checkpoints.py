@@ -30,17 +30,12 @@ class Checkpoints:
 
     def get(self, piece: Piece) -> NDArray[np.float64] | None:
         """The piece's sums, flattened, if it was finished."""
-        key = self._key(piece)
-        content = cache.read_entry(self._folder, key) if self._usable else None
-        # A sound entry may still be another piece's, or another sweep's, copied to this name.
-        if content is None or not content.startswith(key.encode()):
-            return None
-        return np.frombuffer(content[len(key) :], "<f8")
+        content = cache.read_entry(self._folder, self._key(piece)) if self._usable else None
+        return None if content is None else np.frombuffer(content, "<f8")
 
     def put(self, piece: Piece, sums: NDArray[np.float64]) -> None:
         if self._usable:
-            key = self._key(piece)
-            cache.write_entry(self._folder, key, key.encode() + sums.astype("<f8").tobytes())
+            cache.write_entry(self._folder, self._key(piece), sums.astype("<f8").tobytes())
 
     def discard(self) -> None:
         with suppress(OSError):
@@ -48,8 +43,7 @@ class Checkpoints:
 
     def _key(self, piece: Piece) -> str:
         values = [each.tolist() for each in piece.values.values()]
-        place = self._folder, piece.batch, piece.points, piece.rows, values
-        return sha256(repr(place).encode()).hexdigest()
+        return repr((piece.batch, piece.points, piece.rows, values))
 
 
 def _trials(work: Sequence[Batch]) -> Iterator[bytes]:

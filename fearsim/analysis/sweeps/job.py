@@ -17,7 +17,7 @@ from fearsim.contract import Model, RunOptions
 from fearsim.randomness import Streams
 from fearsim.settings import parameter_values
 from fearsim.tasks.cohort import Cohort
-from fearsim.workers import stop_if_abandoned
+from fearsim.threads import stop_if_abandoned
 
 _DRAWING = Lock()  # or each thread would draw its own copy of a large cohort
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fearsim.cache import source_digest
-from fearsim.workers import in_blocks
+from fearsim.threads import in_blocks
 
 WIDTH = 16
 _CACHE_LINE = 64

@@ -21,7 +21,7 @@ from fearsim.rerunning import Rerunner
 from fearsim.tasks.choices import Offers
 from fearsim.tasks.clock import trial_lengths
 from fearsim.tasks.schedule import Schedule
-from fearsim.workers import in_blocks
+from fearsim.threads import in_blocks
 
 _TRIALS_PER_BLOCK = 200_000  # a few milliseconds: threads stay busy, and Ctrl-C is heard
 _STEPS_PER_TRIAL = 20  # steps by the clock that count as one trial, in the size of a block
