@@ -60,13 +60,13 @@ GOALS = {
         {10: 0.06, 11: 0.03, 38: 0.02},
         subjects=8,
     ),
-    # Spikes cost more, so a few like subjects take the shorter designs.
+    # Spikes cost more, so a few like subjects take the designs that are nearest to failing.
     SPIKING.name: Goal(
         SPIKING.replace(individuality=0, restlessness=0),
         [x for x in SPIKING.declared if x in vars(type(SPIKING)) and x != "size"],
-        REACHABLE - {11, 26, 39, 40, 41, 42, 44},
+        {3, 4, 7, 9, 10, 13, 14, 15, 16, 17, 18, 21, 22, 25, 27, 28, 35},
         {9: 0.07, 10: 0.09, 13: 0.09, 15: 0.09, 17: 0.1, 18: 0.09, 22: 0.02},
-        subjects=2,
+        subjects=4,
     ),
 }
 

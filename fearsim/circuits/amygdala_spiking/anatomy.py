@@ -9,12 +9,12 @@ from fearsim.circuits.wiring import Wiring
 
 USUAL_CELLS = 4000  # the pools below hold a few more
 _NUCLEUS = Pool(96, peak=50)
-_MAP = Pool(8, peak=100, background=0.5, efficacy=0.95)  # deafer to weak input, so sharply tuned
+_MAP = Pool(8, peak=100)
 # Any other population is a map, or else a nucleus.
 _POOLS = {
     "hippocampus": Pool(56, peak=40, lasting=0.95),
     "cem": Pool(160, peak=50),
-    "vta": Pool(320, peak=8, diversity=0, tone=1, dead_zone="vta_dead_zone"),
+    "vta": Pool(320, peak=8, background=0.7, diversity=0, tone=1, dead_zone="vta_dead_zone"),
     "pag": replace(_NUCLEUS, dead_zone="pag_dead_zone"),
     "bnst": Pool(32, peak=50),
 }
@@ -28,6 +28,9 @@ def wiring(cells: int) -> Wiring:
         node["pool"] = _POOLS.get(name, _MAP if node["size"] > 1 else _NUCLEUS)
     for layer in ("mgv", "mgm", "cortex"):
         _inhibit_by_interneurons(c, layer)
+    # PAG's cells rectify by their threshold. A clip on each tick would turn noise into error.
+    at = next(k for k, x in enumerate(c.operations) if (x.kind, x.place) == ("update", "pag"))
+    c.operations[at] = replace(c.operations[at], code="rate = shock - from_cem")
     # The reservoir keeps time over seconds, so its spikes reach its own cells a step later.
     c.edges["pfc", "pfc"]["slow"] = True
     # Safety is learned only where IL fires, so the veto must let a few spikes through.

@@ -32,9 +32,10 @@ class Pool:
 
     cells: int
     peak: float  # Hz, for a rate of 1
-    # These two keep the firing within 15% of `peak` times the unit's input, from 0.02 to 2.
-    background: float = 0.7  # a cell rests this share of the way from its start to its threshold
-    efficacy: float = 0.83  # of its current
+    # These two keep the firing near `peak` times the unit's input. Where it bends, cues add up
+    # to less than their sum, and so fail to block or overshadow one another.
+    background: float = 0.5  # a cell rests this share of the way from its start to its threshold
+    efficacy: float = 0.96  # of its current
     diversity: float = 0.6  # excitabilities lie so far either side of 1, which keeps cells apart
     lasting: float = 0.6  # the share of its synapses' input that outlasts a tick
     tone: float = 0.0  # the current with no input. The rate counts from what that fires.

@@ -56,10 +56,10 @@ class SpikingAmygdala(Amygdala):
         f"least number of cells, from {FEWEST_CELLS:,} to {MOST_CELLS:,}",
     )
     interneuron_gain = Parameter(0.5, 0, 5, "weight from a sensory layer to its interneurons")
-    veto_efficacy = Parameter(1, 0, 2, "effect of hippocampal spikes on IL")
+    veto_efficacy = Parameter(0.97, 0.8, 1.2, "effect of hippocampal spikes on IL")
     recall_efficacy = Parameter(0.2, 0, 2, "effect of perirhinal spikes on perirhinal cortex")
     vta_dead_zone = Parameter(0.1, 0, 1, "change in VTA's firing that teaches nothing")
-    pag_dead_zone = Parameter(0.06, 0, 1, "firing in PAG that teaches nothing")
+    pag_dead_zone = Parameter(0.02, 0, 1, "firing in PAG that teaches nothing")
 
     # Pools flatten strong input, and dead zones take a little from every error.
     sensory_gain = _scaled("sensory_gain", 1.1)
@@ -76,18 +76,6 @@ class SpikingAmygdala(Amygdala):
     ba_inhibition = _scaled("ba_inhibition", 1.5)
     safety_learning = _scaled("safety_learning", 1.6)
     il_gain = _scaled("il_gain", 1.25)
-    mgm_width = _scaled("mgm_width", 1)
-    cortex_width = _scaled("cortex_width", 1)
-    recall = _scaled("recall", 1)
-    least_attention = _scaled("least_attention", 1)
-    familiarity_tau = _scaled("familiarity_tau", 1)
-    pfc_gain = _scaled("pfc_gain", 1)
-    pfc_threshold = _scaled("pfc_threshold", 1)
-    perirhinal_share = _scaled("perirhinal_share", 1)
-    pfc_share = _scaled("pfc_share", 1)
-    second_order = _scaled("second_order", 1)
-    release = _scaled("release", 1)
-    unlearning = _scaled("unlearning", 1)
 
     def wiring(self) -> Wiring:
         return anatomy.wiring(int(self.settings["size"]))
