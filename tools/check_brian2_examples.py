@@ -81,7 +81,7 @@ def compare(network, duration, namespace, stock_run):
     return True, outlying(ours, theirs)
 
 
-def check(script):
+def check(script, target):
     """The verdict on one script."""
     import brian2
     from brian2.core.namespace import get_local_namespace
@@ -104,7 +104,7 @@ def check(script):
         if len(results) == RUNS:
             raise SystemExit
 
-    brian2.prefs.codegen.target = "numpy"
+    brian2.prefs.codegen.target = target
     brian2.seed(1)
     sys.argv, sys.path[0] = [str(script)], str(script.parent)
     try:
@@ -134,14 +134,16 @@ def check(script):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("examples", type=Path, help="a folder, or one script")
-    examples = parser.parse_args().examples.resolve()
+    parser.add_argument("--target", choices=["numpy", "cython"], default="numpy")
+    asked = parser.parse_args()
+    examples = asked.examples.resolve()
     if examples.is_file():
-        print("\n" + check(examples).replace("\n", " "))
+        print("\n" + check(examples, asked.target).replace("\n", " "))
         return
     verdicts = Counter()
     for script in sorted(examples.rglob("*.py")):
         with TemporaryDirectory() as folder:
-            command = [sys.executable, Path(__file__).resolve(), script]
+            command = [sys.executable, Path(__file__).resolve(), script, "--target", asked.target]
             options = {"cwd": folder, "env": os.environ | {"MPLBACKEND": "agg"}, "text": True}
             try:
                 done = subprocess.run(command, capture_output=True, timeout=MOST_SECONDS, **options)
