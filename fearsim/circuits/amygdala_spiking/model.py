@@ -1,4 +1,4 @@
-"""The spiking circuit as a model."""
+"""The spiking circuit as a model. tools/tune_amygdala.py finds its default parameters."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -29,12 +29,9 @@ class Size(Choice):
         return str(int(digits))
 
 
-def _scaled(name: str, factor: float) -> Parameter:
-    """One of the rate circuit's parameters, with a multiple of its default."""
-    inherited = vars(Amygdala)[name]
-    return replace(
-        inherited, default=min(float(f"{factor * inherited.default:.3g}"), inherited.high)
-    )
+def _retuned(name: str, default: float) -> Parameter:
+    """One of the rate circuit's parameters, with another default."""
+    return replace(vars(Amygdala)[name], default=default)
 
 
 class SpikingAmygdala(Amygdala):
@@ -55,27 +52,25 @@ class SpikingAmygdala(Amygdala):
         (str(anatomy.USUAL_CELLS),),
         f"least number of cells, from {FEWEST_CELLS:,} to {MOST_CELLS:,}",
     )
-    interneuron_gain = Parameter(0.5, 0, 5, "weight from a sensory layer to its interneurons")
-    veto_efficacy = Parameter(0.97, 0.8, 1.2, "effect of hippocampal spikes on IL")
-    recall_efficacy = Parameter(0.2, 0, 2, "effect of perirhinal spikes on perirhinal cortex")
-    vta_dead_zone = Parameter(0.1, 0, 1, "change in VTA's firing that teaches nothing")
-    pag_dead_zone = Parameter(0.02, 0, 1, "firing in PAG that teaches nothing")
+    interneuron_gain = Parameter(0.744, 0, 5, "weight from a sensory layer to its interneurons")
+    veto_efficacy = Parameter(0.928, 0.8, 1.2, "effect of hippocampal spikes on IL")
+    recall_efficacy = Parameter(0.356, 0, 2, "effect of perirhinal spikes on perirhinal cortex")
+    vta_dead_zone = Parameter(0.0879, 0, 1, "change in VTA's firing that teaches nothing")
+    pag_dead_zone = Parameter(0.0372, 0, 1, "firing in PAG that teaches nothing")
 
-    # Pools flatten strong input, and dead zones take a little from every error.
-    sensory_gain = _scaled("sensory_gain", 1.1)
-    mu = _scaled("mu", 1.3)
-    fear_learning = _scaled("fear_learning", 1.1)
-    sensitisation = _scaled("sensitisation", 1.4)
-    output_gain = _scaled("output_gain", 1.1)
-    # Stray spikes in IL would otherwise shunt and erase fear while it is being learned.
-    naive_safety = _scaled("naive_safety", 0.6)
-    erasure = _scaled("erasure", 0.6)
-    # Effects that spike noise would otherwise hide.
-    context_learning = _scaled("context_learning", 0.7)
-    reinstatement = _scaled("reinstatement", 1.5)
-    ba_inhibition = _scaled("ba_inhibition", 1.5)
-    safety_learning = _scaled("safety_learning", 1.6)
-    il_gain = _scaled("il_gain", 1.25)
+    # Spikes add noise, and dead zones take a little from every error.
+    sensory_gain = _retuned("sensory_gain", 1.48)
+    mu = _retuned("mu", 0.171)
+    fear_learning = _retuned("fear_learning", 0.261)
+    sensitisation = _retuned("sensitisation", 6.27)
+    output_gain = _retuned("output_gain", 1.14)
+    naive_safety = _retuned("naive_safety", 0.344)
+    erasure = _retuned("erasure", 2.18)
+    context_learning = _retuned("context_learning", 0.0619)
+    reinstatement = _retuned("reinstatement", 1.49)
+    ba_inhibition = _retuned("ba_inhibition", 3.06)
+    safety_learning = _retuned("safety_learning", 3.66)
+    il_gain = _retuned("il_gain", 3.75)
 
     def wiring(self) -> Wiring:
         return anatomy.wiring(int(self.settings["size"]))
