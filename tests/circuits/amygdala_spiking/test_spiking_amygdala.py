@@ -43,6 +43,10 @@ def test_it_acquires_discriminates_extinguishes_and_renews():
     assert fs.phenomena([SPIKING], findings=[1, 2, 3, 4], subjects=8).held.to_numpy().all()
 
 
+def test_cues_compete():
+    assert fs.phenomena([SPIKING], findings=[13, 15], subjects=8).held.to_numpy().all()
+
+
 def test_its_renewal_curve_follows_the_rate_circuits():
     spiking = curve(RENEWAL, subjects=8)
     assert np.corrcoef(spiking, curve(RENEWAL, RATE, 8))[0, 1] > 0.9
@@ -80,8 +84,9 @@ def test_the_basal_amygdala_has_fear_cells_and_extinction_cells(recorded):
 
 def test_cells_of_a_context_are_not_taken_for_cells_that_answer_the_cue(recorded):
     table = Spikes.of(recorded).classes().query("population == 'hippocampus'")
-    assert (table["after_fear"] > 10 * table["after_extinction"] + 20).any()
-    assert (table["class"] == "unresponsive").all()
+    in_one_context = table[(table["after_fear"] == 0) != (table["after_extinction"] == 0)]
+    assert len(in_one_context) >= 2 * 56
+    assert (in_one_context["class"] == "unresponsive").all()
 
 
 def test_vta_fires_tonically_pauses_at_a_shock_and_bursts_at_its_omission():
