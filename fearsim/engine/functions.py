@@ -161,5 +161,5 @@ FUNCTIONS: dict[str, Callable[..., Value]] = {
     "clip": lambda x, low, high: x.at_least(low).at_most(high),
     "int": lambda x: x.to("int") if x.kind == "float" else x,
     # Left as a whole-numbered double, since AVX2 converts those to integers one at a time.
-    "timestep": lambda t, dt: _intrinsic("trunc", (t + dt * 1e-3) / dt),
+    "timestep": lambda t, dt: _intrinsic("trunc", t.emit.intrinsic("fmuladd", t, 1 / dt, 1e-3)),
 }

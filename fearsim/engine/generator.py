@@ -106,7 +106,7 @@ def _next_tick(clocks: tuple[Clock, ...], memory: Memory) -> tuple[Value, list[V
         running = first.select(unfinished, running)
     if len(clocks) == 1:
         return running, [memory.emit.value(True)]
-    return running, [(t - now) / dt.at_most(step) < _SIMULTANEOUS for t, dt, _ in states]
+    return running, [t - now < dt.at_most(step) * _SIMULTANEOUS for t, dt, _ in states]
 
 
 @contextmanager

@@ -72,7 +72,7 @@ class Elements:
         """The columns that one pass of `run_row` takes."""
         run = _vector_length(self.grid, self.memory) if is_parallel(self.code) else 1
         # Two chains of arithmetic hide each other's latency, if there are registers for both.
-        roomy = run > 4 or (run > 1 and not self.rearranged)
+        roomy = run > 4 or (run > 1 and not (self.rearranged and self.code.is_long))
         return 2 * run if roomy and self.grid.columns >= 4 * self.memory.layout.widest else run
 
     @contextmanager
@@ -107,7 +107,7 @@ def write_step(step: Step, memory: Memory, key: Key) -> None:
 @write_step.register
 def _write_update(step: Update, memory: Memory, key: Key) -> None:
     elements = Elements(step, memory, key)
-    gates = [] if elements.rearranged else loop_gates(step.code)
+    gates = [] if elements.rearranged and step.code.is_long else loop_gates(step.code)
     with unless_idle(elements.shared, gates), elements.active_rows():
         elements.run_row()
 

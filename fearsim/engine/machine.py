@@ -14,6 +14,7 @@ from fearsim.threads import stop_if_abandoned
 
 _ELEMENTS_BETWEEN_INTERRUPTS = 2 * 10**8
 _LEAST_BORROWED = 4096  # elements
+_LEAST_GROWN_BYTES = 2**23  # untouched pages cost nothing, whereas copying does
 _NO_TAPS = np.zeros(1, np.int64)
 
 
@@ -108,9 +109,9 @@ class Machine:
         )
         if used + margin <= capacity:
             return
-        growth = -(-2 * (used + margin) // capacity)
-        needed = growth * sum(self.arrays[slot].nbytes for slot in buffer.arrays)
-        require_memory(needed, "Holding what this run has recorded and queued so far")
+        size = sum(self.arrays[slot].nbytes for slot in buffer.arrays)
+        growth = max(-(-2 * (used + margin) // capacity), _LEAST_GROWN_BYTES // max(size, 1))
+        require_memory(growth * size, "Holding what this run has recorded and queued so far")
         for slot in buffer.arrays:
             old = self.arrays[slot][0]
             new = np.zeros((growth * len(old) + self.layout.widest, old.shape[1]), old.dtype)

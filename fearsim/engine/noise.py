@@ -31,6 +31,16 @@ def uniform(bits: Value) -> Value:
     return between_one_and_two - (1 - 2.0**-53)
 
 
+def coarse_uniform(key: Value, position: Value, run: int) -> Value:
+    """With 32 bits, so that two positions share a hash. A longer `run` starts at an even one."""
+    bits = derive(key, position >> 1, max(run // 2, 1))
+    if run > 1:
+        signed = bits.halves()
+    else:
+        signed = (((bits >> ((position & 1) << 5)) + 2**31) & (2**32 - 1)) - 2**31
+    return key.emit.intrinsic("fmuladd", signed, 2.0**-32, 0.5 + 2.0**-33)
+
+
 def normal(bits: Value) -> Value:
     """By Box and Muller's method, with the sine of an angle in (-pi/2, pi/2)."""
     radius = bits.emit.intrinsic("sqrt", log_of_normal(uniform(bits)) * -2.0)
@@ -63,9 +73,9 @@ def poisson(bits: Value, mean: Value) -> Value:
     return total.value
 
 
-def tabulated(bits: Value, table: Callable[[Number], Value]) -> Value:
-    """By inversion, from a `binomial_table`."""
-    emit, share = bits.emit, uniform(bits)
+def tabulated(share: Value, table: Callable[[Number], Value]) -> Value:
+    """By inversion of a uniform `share`, from a `binomial_table`."""
+    emit = share.emit
     total, last = table(0).widen(share.width), table(1).to("int")
     for tried in range(1, 1 + _COUNTS_ALWAYS_TRIED):
         beyond = share > table(last.at_most(tried + 1))

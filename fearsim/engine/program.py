@@ -130,6 +130,11 @@ class Code:
         """Characters in the statements for each element, as a measure of their work."""
         return sum(len(statement.expression) for statement in self.each)
 
+    @property
+    def is_long(self) -> bool:
+        """As are RK4's stages, which fill the processor's registers by themselves."""
+        return self.length >= 300
+
     def outputs(self, statements: tuple[Statement, ...]) -> list[Operand]:
         return [self.operands[s.target] for s in statements if s.target in self.operands]
 

@@ -49,8 +49,6 @@ from fearsim.engine.translator import Translator
 
 _EACH = Affine(per_column=1)
 _LEAST_SPIKES = 4096  # that a monitor has room for at first
-# Characters. Shorter code rounds as NumPy does, which settles a ramp that just meets its threshold.
-_SHORTEST_REARRANGED_CODE = 300
 
 
 @contextmanager
@@ -164,8 +162,9 @@ class Reading:
         grid, code = self._translator.code(runner)
         if not isinstance(runner, StateUpdater):
             return [Update(clock, grid, code)]
-        long = code.length >= _SHORTEST_REARRANGED_CODE
-        return [Integrate(clock, grid, fold(code) if long else code, long)]
+        # Other code rounds as NumPy does, which settles a ramp that just meets its threshold.
+        rearranged = code.is_long or "exp" in code.functions
+        return [Integrate(clock, grid, fold(code) if rearranged else code, rearranged)]
 
     def _read_sum(self, runner: Any, clock: int) -> list[Step]:
         keywords = runner.template_kwds

@@ -165,13 +165,14 @@ class Scope:
         if isinstance(function, str) and function in functions.FUNCTIONS:
             return functions.FUNCTIONS[function](*arguments)
         self._draws += 1
-        stream = noise.derive(self._key(), self._draws)
-        bits = noise.derive(stream, self.element.number, self.element.run)
+        element, stream = self.element, noise.derive(self._key(), self._draws)
+        bits = noise.derive(stream, element.number, element.run)
         if isinstance(function, Binomial):
             law = partial(self.memory.get, function.law)
             if function.normal:
                 return law(0) + law(1) * noise.normal(bits)
-            return noise.tabulated(bits, law)
+            even_start = element.number + element.row * (element.columns & 1)
+            return noise.tabulated(noise.coarse_uniform(stream, even_start, element.run), law)
         return noise.DISTRIBUTIONS[function](bits, *arguments)
 
     def _look_up(self, table: Table, time: Value, column: Value | None = None) -> Value:

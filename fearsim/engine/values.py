@@ -98,6 +98,12 @@ class Value:
         target = shaped(TYPES[kind], self.width)
         return Value(self.emit, self.emit.builder.bitcast(self.raw, target))
 
+    def halves(self) -> Value:
+        """Twice the lanes, with the low and the high 32 bits of each in turn, as signed numbers."""
+        builder, width = self.emit.builder, 2 * self.width
+        halves = builder.bitcast(self.raw, shaped(LANE, width))
+        return Value(self.emit, builder.sext(halves, shaped(TYPES["int"], width)))
+
     def widen(self, width: int) -> Value:
         if self.width == width:
             return self

@@ -1,5 +1,6 @@
 """The integrate-and-fire cell, its pools, and the window of time that they run for."""
 
+import math
 from dataclasses import dataclass
 
 TICK = 0.001  # seconds
@@ -35,7 +36,7 @@ class Pool:
     # These two keep the firing near `peak` times the unit's input. Where it bends, cues add up
     # to less than their sum, and so fail to block or overshadow one another.
     background: float = 0.5  # a cell rests this share of the way from its start to its threshold
-    efficacy: float = 0.96  # of its current
+    efficacy: float = 0.97  # of its current
     diversity: float = 0.6  # excitabilities lie so far either side of 1, which keeps cells apart
     lasting: float = 0.6  # the share of its synapses' input that outlasts a tick
     tone: float = 0.0  # the current with no input. The rate counts from what that fires.
@@ -50,7 +51,7 @@ class Pool:
         """
 
         def fired_by(tick: int) -> float:
-            charged = 1 - (1 - TICK / MEMBRANE_TAU) ** tick
+            charged = 1 - math.exp(-tick * TICK / MEMBRANE_TAU)
             return self.efficacy * MEMBRANE_TAU * charged / (1 - self.background * charged)
 
         seconds = fired_by(WINDOW) - fired_by(SETTLING) if self.tone else COUNTED

@@ -66,7 +66,7 @@ class SpikingNetwork(CircuitNetwork):
         group = brian2.NeuronGroup(
             len(values["rank"]),
             model,
-            method="euler",
+            method="exact",
             threshold=cells.THRESHOLD,
             reset=cells.RESET,
             clock=self._ticks,
