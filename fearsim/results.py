@@ -57,10 +57,7 @@ class Results(Reportable):
     def write_other_files(self, draft: folders.Draft) -> Mapping[str, Any]:
         traces = {}
         for label, dataset in self.traces.items():
-            path = draft.path(f"traces-{label}", "nc")
-            # By way of memory: HDF5 crashes the process if one of its own writes meets a full disk.
-            path.write_bytes(dataset.to_netcdf(engine="h5netcdf"))
-            traces[label] = path.name
+            traces[label] = draft.write_netcdf(f"traces-{label}", dataset)
         return {"traces": traces}
 
     def __repr__(self) -> str:

@@ -40,6 +40,15 @@ class Draft:
         self._taken.add(self.files[-1].casefold())
         return self.staging / self.files[-1]
 
+    def write_netcdf(self, name: str, data: Any) -> str:
+        """Save an xarray Dataset or DataTree, and give the file's name."""
+        path = self.path(name, "nc")
+        # By way of memory: HDF5 crashes the process if one of its own writes meets a full disk.
+        # The view is released, or a traceback that holds it makes Python 3.13 complain at exit.
+        with data.to_netcdf(engine="h5netcdf") as view, path.open("wb") as file:
+            file.write(view)
+        return path.name
+
 
 def unused_folder(name: str) -> Path:
     """The first of results/NAME, results/NAME-2, ... that does not exist."""

@@ -205,10 +205,7 @@ class Fits(Reportable):
     def write_other_files(self, draft: folders.Draft) -> Mapping[str, Any]:
         posteriors = {}
         for label, each in self.sampled.items():
-            path = draft.path(f"posterior-{label}", "nc")
-            # By way of memory: HDF5 crashes the process if one of its own writes meets a full disk.
-            path.write_bytes(each.tree.to_netcdf(engine="h5netcdf"))
-            posteriors[label] = path.name
+            posteriors[label] = draft.write_netcdf(f"posterior-{label}", each.tree)
         if self.exported:
             events.write(self.estimates, draft)
         return {"posteriors": posteriors, "warnings": self.warnings, "notes": list(self.data.notes)}
