@@ -65,9 +65,11 @@ def run_cohort(program: Program, batch: Batch) -> list[NDArray[np.float64]]:
     own = {program.names[name]: a for name, a in batch.own.items() if name in program.names}
     shared = {program.names[name]: a for name, a in batch.shared.items() if name in program.names}
     own[program.seed] = batch.keys.view(np.int64)
-    values = dict(enumerate(program.arrays))
-    values |= {slot: in_blocks(array) for slot, array in own.items()}
-    values |= {slot: array.ravel() for slot, array in shared.items()}
+    values = list(program.arrays)
+    for slot, array in own.items():
+        values[slot] = in_blocks(array)
+    for slot, array in shared.items():
+        values[slot] = array.ravel()
     for slot, lookup in program.tables.items():
         if slot in own or slot in shared:
             shape = own[slot].shape[1:] if slot in own else shared[slot].shape
@@ -77,7 +79,7 @@ def run_cohort(program: Program, batch: Batch) -> list[NDArray[np.float64]]:
 
     tapped = [program.names[tap.variable] for tap in batch.taps]
     per_subject = program.written.union(own, tapped)
-    machine = Machine(Layout(program, lanes, 1, per_subject), [*values.values()], blocks)
+    machine = Machine(Layout(program, lanes, 1, per_subject), values, blocks)
 
     taps = [replace(tap, bins=padded(tap.bins)) for tap in batch.taps]
     return [means[:subjects] for means in run_tapped(machine, taps)]

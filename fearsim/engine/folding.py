@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy
 
-from fearsim.engine.idle import steady_names
+from fearsim.engine.idle import names_in, steady_names
 from fearsim.engine.program import Code, Statement
 
 Polynomial = Any  # SymPy's
@@ -128,7 +128,7 @@ class _Folder(ast.NodeTransformer):
     def _operations(self, node: ast.AST) -> int:
         """Those that each cell must do."""
         return sum(
-            isinstance(x, ast.BinOp) and not _names(x) <= self._steady for x in ast.walk(node)
+            isinstance(x, ast.BinOp) and not names_in(x) <= self._steady for x in ast.walk(node)
         )
 
 
@@ -143,10 +143,10 @@ def _without_idle_guards(code: Code) -> Statements:
             statement = replace(statement, expression=unguarded)
         match statement.result:
             case ast.IfExp(ast.Name(flag), body, ast.Name(old)) if old == statement.target:
-                reads, flags = _names(body), {flag}
+                reads, flags = names_in(body), {flag}
                 needed.setdefault(flag, set()).add("")
             case result:
-                reads = _names(result)
+                reads = names_in(result)
         for name in reads:
             needed.setdefault(name, set()).update(flags)
         each.append(statement)
@@ -155,7 +155,3 @@ def _without_idle_guards(code: Code) -> Statements:
 
 def _product(factor: str, other: str) -> str:
     return other if factor == "1.0" else f"({factor})*({other})"
-
-
-def _names(node: ast.AST) -> set[str]:
-    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}

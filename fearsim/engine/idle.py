@@ -26,7 +26,7 @@ def hoist_row_terms(code: Code) -> tuple[tuple[Statement, ...], Code]:
 
     class Hoister(ast.NodeTransformer):
         def visit(self, node: ast.AST) -> ast.AST:
-            names = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+            names = names_in(node)
             if names - repeatable <= in_a_row and not names - repeatable <= everywhere:
                 return ast.Name(hoisted.setdefault(ast.unparse(node), f"_row{len(hoisted)}"))
             return self.generic_visit(node)
@@ -65,6 +65,10 @@ def steady_names(code: Code, across_rows: bool) -> list[str]:
         and operand.array not in written
     ]
     return [name for name in names if name not in assigned]
+
+
+def names_in(node: ast.AST) -> set[str]:
+    return {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
 
 
 def _trace(statements: tuple[Statement, ...], known: dict[str, Known]) -> None:

@@ -79,7 +79,6 @@ class Reading:
             raise UnsupportedError("a network built for a standalone device", network.name)
         self.in_flight: dict[Queue, InFlight] = {}
         self._network = network
-        self._rewired = rewired
         self._end = network.t_ + duration
         self._translator = translator = Translator(rewired)
         self._add, self._slot = translator.add, translator.slot
@@ -231,7 +230,7 @@ class Reading:
         offset, due = state
         events = self._events(pathway.source.variables[pathway.eventspace_name])
         queued = any(map(len, due)) or pathway.variables["delay"].get_value().any()
-        if not queued and pathway.group.name not in self._rewired:
+        if not queued and pathway.group.name not in self._translator.rewired:
             cells = pathway.synapse_sources.get_value()
             if (synapses := by_source(cells)) is not None:
                 code = self._translator.code(pathway, synapses.ravel(), rows=len(synapses))

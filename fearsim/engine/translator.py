@@ -49,7 +49,7 @@ class Translator:
         self.slots: dict[Any, Slot] = {}  # by Brian2 variable or function
         self.gathers: list[Gather] = []
         self.index_variables: dict[Any, str] = {}  # each with an object that uses it
-        self._rewired = rewired
+        self.rewired = rewired
 
     def add(self, values: ArrayLike, name: str | None = None, fixed: bool = False) -> Slot:
         """A `fixed` array, like a single number, keeps its length in every run."""
@@ -122,7 +122,7 @@ class Translator:
                 raise InputError(f"The index of {name!r} in {runner.name!r} is out of range.")
         if order is not None:
             grid, indices = Grid(), {path: self._gathered(path, order) for path in positions}
-        elif runner.group.name in self._rewired:
+        elif runner.group.name in self.rewired:
             grid = Grid(count=self.slot(runner.group.variables["N"]))
             indices = {path: self._gathered(path) for path in positions}
         else:

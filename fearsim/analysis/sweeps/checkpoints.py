@@ -30,20 +30,21 @@ class Checkpoints:
 
     def get(self, piece: Piece) -> NDArray[np.float64] | None:
         """The piece's sums, flattened, if it was finished."""
-        content = cache.read_entry(self._folder, self._key(piece)) if self._usable else None
+        content = cache.read_entry(self._folder, _key(piece)) if self._usable else None
         return None if content is None else np.frombuffer(content, "<f8")
 
     def put(self, piece: Piece, sums: NDArray[np.float64]) -> None:
         if self._usable:
-            cache.write_entry(self._folder, self._key(piece), sums.astype("<f8").tobytes())
+            cache.write_entry(self._folder, _key(piece), sums.astype("<f8").tobytes())
 
     def discard(self) -> None:
         with suppress(OSError):
             shutil.rmtree(cache.cache_folder(self._folder))
 
-    def _key(self, piece: Piece) -> str:
-        values = [each.tolist() for each in piece.values.values()]
-        return repr((piece.batch, piece.points, piece.rows, values))
+
+def _key(piece: Piece) -> str:
+    values = [each.tolist() for each in piece.values.values()]
+    return repr((piece.batch, piece.points, piece.rows, values))
 
 
 def _trials(work: Sequence[Batch]) -> Iterator[bytes]:

@@ -119,14 +119,14 @@ class SpikingJob(Job):
 
     def _batch_size(self, stock: bool) -> int:
         super()._batch_size(stock)
-        size = sum(self._populations().values())
+        cell_steps = self._longest() * sum(self._populations().values())
         if self._keeps_spikes:
-            spikes = len(self.schedule) * self._longest() * self.circuit.step * size * _USUAL_RATE
+            spikes = len(self.schedule) * cell_steps * self.circuit.step * _USUAL_RATE
             require_memory(
                 spikes * BYTES_PER_SPIKE, f"The spikes of {len(self.schedule):,} subjects"
             )
         share = -(-len(self.schedule) // self.options.threads)
-        fast = max(1, min(share, _CELL_STEPS_PER_BATCH // (self._longest() * size)))
+        fast = max(1, min(share, _CELL_STEPS_PER_BATCH // cell_steps))
         return _STOCK_BATCH if stock else fast
 
     def _populations(self) -> dict[str, int]:
